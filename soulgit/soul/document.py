@@ -1,0 +1,207 @@
+"""A soul: any Markdown file, seen as frontmatter and sections while keeping every byte."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from types import MappingProxyType
+from typing import NamedTuple, Self
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.encoding import Form, decode
+from soulgit.soul.fields import Field, frontmatter_end, read_fields
+from soulgit.soul.rules import FENCE, Part, closes_fence, comment_spans, split_parts
+from soulgit.soul.schema import (
+    FORMAT,
+    MAX_SOUL_BYTES,
+    PREAMBLE,
+    STAMPS,
+    STANDARD_SECTIONS,
+    same_section,
+    section_key,
+)
+
+_LANDMARK = re.compile(rf"^(?: {{0,3}}(##?)[ \t]([^\n]*)|[ \t]*{FENCE}[^\n]*)", re.M)
+
+
+class Section(NamedTuple):
+    """A heading and the text up to the next one. The preamble has no heading."""
+
+    key: str
+    title: str
+    head: str
+    """The heading line as written, with its line end."""
+    body: str
+    start: int
+    """Where `head` starts in the soul's text."""
+    in_comment: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.head + self.body
+
+    @property
+    def body_start(self) -> int:
+        return self.start + len(self.head)
+
+    @property
+    def end(self) -> int:
+        return self.body_start + len(self.body)
+
+    @property
+    def parts(self) -> tuple[Part, ...]:
+        return split_parts(self.body, self.key, self.in_comment)
+
+    @property
+    def rules(self) -> tuple[Part, ...]:
+        return tuple(part for part in self.parts if part.is_rule)
+
+
+@dataclass(frozen=True)
+class Soul:
+    """An immutable soul. `text` has LF line ends; `form` remembers how the file was saved."""
+
+    text: str
+    form: Form = Form()  # noqa: RUF009 (a tuple)
+
+    @classmethod
+    def parse(cls, data: bytes | str) -> Self:
+        if isinstance(data, str):
+            data = Form().encode(data)
+        if len(data) > MAX_SOUL_BYTES:
+            raise SoulgitError(
+                "too_large",
+                f"the soul has {len(data):,} bytes, and the limit is {MAX_SOUL_BYTES:,}",
+                "move reference material into skills or memory files",
+            )
+        return cls(*decode(data))
+
+    def to_bytes(self) -> bytes:
+        return self.form.encode(self.text)
+
+    def splice(self, start: int, end: int, text: str) -> Self:
+        """A copy with `self.text[start:end]` replaced."""
+        return type(self)(self.text[:start] + text + self.text[end:], self.form)
+
+    def line_at(self, offset: int) -> int:
+        return self.text.count("\n", 0, offset) + 1
+
+    @cached_property
+    def frontmatter(self) -> str:
+        """The frontmatter block as written, with its `---` lines; empty if there is none."""
+        return self.text[: frontmatter_end(self.text)]
+
+    @cached_property
+    def field_lines(self) -> tuple[Field, ...]:
+        return read_fields(self.frontmatter)
+
+    @cached_property
+    def fields(self) -> Mapping[str, str]:
+        """Frontmatter values as typed. Of a repeated key the first counts, as it does for automaton."""
+        values: dict[str, str] = {}
+        for field in self.field_lines:
+            values.setdefault(field.key, field.value)
+        return MappingProxyType(values)
+
+    @cached_property
+    def is_v1(self) -> bool:
+        return self.fields.get("format", "").strip("\"'").lower() == FORMAT
+
+    @cached_property
+    def unstamped(self) -> str:
+        """The text without its stamps. Outside soul/v1 a field such as `version` is the author's own."""
+        if not self.is_v1:
+            return self.text
+        text = self.text
+        stamps = {field.key: field for field in reversed(self.field_lines) if is_stamp(field)}
+        for field in sorted(stamps.values(), key=lambda field: -field.start):
+            text = text[: field.start] + text[field.end :]
+        return text
+
+    def same_content(self, other: "Soul") -> bool:
+        """Whether the two differ in stamps at most."""
+        return self.form == other.form and self.unstamped == other.unstamped
+
+    @cached_property
+    def heading_level(self) -> int:
+        """2, or 1 in a file that is organised by H1s."""
+        tops = [title for level, title, _, _ in self._headings if level == 1]
+        seconds = len(self._headings) - len(tops)
+        standard = sum(section_key(title) in STANDARD_SECTIONS for title in tops)
+        if not seconds:
+            return 1 if len(tops) > 1 or standard else 2
+        return 1 if standard > 1 or len(tops) > seconds + 1 else 2
+
+    @cached_property
+    def sections(self) -> tuple[Section, ...]:
+        """The preamble, which may be empty, then each headed section in file order."""
+        text, start = self.text, len(self.frontmatter)
+        headings = [heading for heading in self._headings if heading[0] == self.heading_level]
+        ends = [heading[2] for heading in headings] + [len(text)]
+        sections = [Section(PREAMBLE, "", "", text[start : ends[0]], start)]
+        seen: dict[str, int] = {}
+        keys: set[str] = set()
+        in_comment = False
+        for (_, title, start, body_start), end in zip(headings, ends[1:], strict=True):
+            key = base = section_key(title)
+            name = base.replace("_", "")
+            while name in seen and (key == base or key in keys):
+                seen[name] += 1
+                key = f"{base}_{seen[name]}"
+            while key in keys or key == PREAMBLE:
+                key += "_2"
+            seen.setdefault(name, 1)
+            keys.add(key)
+            above = sections[-1].body
+            if in_comment or "<!--" in above:
+                spans = comment_spans(above, in_comment)
+                in_comment = spans[-1][1] > len(above)
+            sections.append(Section(key, title, text[start:body_start], text[body_start:end], start, in_comment))
+        return tuple(sections)
+
+    @cached_property
+    def by_key(self) -> Mapping[str, Section]:
+        return MappingProxyType({section.key: section for section in self.sections})
+
+    def section(self, name: str) -> Section | None:
+        """Find a section by its key or by any spelling of its heading."""
+        if found := self.by_key.get(name):
+            return found
+        key = section_key(name)
+        return self.by_key.get(key) or next((found for found in self.sections if same_section(found.key, key)), None)
+
+    def body(self, key: str) -> str:
+        """A section's text without its heading or surrounding blank lines; empty if the section is absent."""
+        section = self.by_key.get(key)
+        return section.body.strip() if section else ""
+
+    def rules(self) -> Iterator[tuple[Section, Part]]:
+        for section in self.sections:
+            for rule in section.rules:
+                yield section, rule
+
+    @cached_property
+    def _headings(self) -> list[tuple[int, str, int, int]]:
+        headings = []
+        fence = ""
+        for found in _LANDMARK.finditer(self.text, len(self.frontmatter)):
+            if fence:
+                fence = "" if closes_fence(found[0], fence) else fence
+            elif found[3]:
+                fence = found[3]
+            elif title := _without_closing_hashes(found[2].strip()):
+                headings.append((len(found[1]), title, found.start(), min(found.end() + 1, len(self.text))))
+        return headings
+
+
+_STAMP_VALUE = re.compile(r"""["']?[\d.:+TZ -]{0,40}["']?""")
+
+
+def is_stamp(field: Field) -> bool:
+    """A stamp holds a number or a time. Words under a stamp's key reach the model, so they count as content."""
+    return field.key in STAMPS and _STAMP_VALUE.fullmatch(field.value) is not None
+
+
+def _without_closing_hashes(title: str) -> str:
+    bare = title.rstrip("#")
+    return bare.rstrip() if bare[-1:] in (" ", "\t") else title

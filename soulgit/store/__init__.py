@@ -1,0 +1,1 @@
+"""Souls in git: objects, refs, trailers, proposals and history."""

@@ -1,0 +1,1 @@
+"""The Python API, with a file for each job that spans layers."""
