@@ -7,7 +7,9 @@ import pygit2
 import pytest
 from hypothesis import HealthCheck, settings
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck])
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[*HealthCheck]
+)
 settings.load_profile("seeded")
 
 _FOREIGN = ("GIT_", "SOULGIT_", "HERMES_", "OPENCLAW_", "NANOBOT_", "CLAUDE_", "XDG_", "OPENAI_", "SSH_AUTH")

@@ -17,7 +17,9 @@ _FENCE = re.compile(rf"[ \t]*{FENCE}")
 _ITEM = re.compile(r"[ \t]*(?:>[ \t]*)*(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)|\d{1,9}、[ \t]*)")
 _HEADING = re.compile(r"[ \t]{0,3}(#{1,6})(?:[ \t]+|$)")
 _RULER = re.compile(r"[-=*_|:>\s]+|<!--|-->")
-_LABELLED = re.compile(r"(?:\*\*|__)[^*_]{1,60}(?:[:：](?:\*\*|__)|(?:\*\*|__)[:：])|[A-Z][\w-]{0,24}: |\w{1,12}：|<!--")
+_LABELLED = re.compile(
+    r"(?:\*\*|__)[^*_]{1,60}(?:[:：](?:\*\*|__)|(?:\*\*|__)[:：])|[A-Z][\w-]{0,24}: |\w{1,12}：|<!--"
+)
 _STOP = re.compile(r"""[.!?…][)\]"'”’*_`~]{0,8}(?=\s)|[。！？][）」』”’*_]{0,8}(?![。！？])""")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|cf|approx|incl|mrs?|ms|dr|prof|st|z\.b|bzw|т\.е)|\.\.)\.$", re.I)
 _WIDE = "\u2e80-\u30ff\u3400-\u9fff\uff00-\uffef"
@@ -124,7 +126,8 @@ def _sentences(body: str, start: int, end: int) -> Iterator[tuple[int, int]]:
         following = _VISIBLE.search(body, stop.end(), end)
         if not following or _ABBREVIATION.search(body[max(start, stop.start() - 8) : stop.start() + 1]):
             continue
-        if body.startswith("-->", following.start()) or (following[0].islower() and stop[0][-1] not in ".!?。！？"):
+        mid_sentence = (following[0].islower() or following[0] in "—–(") and stop[0][-1] not in ".!?。！？*_"
+        if mid_sentence or body.startswith("-->", following.start()):
             continue
         yield start, stop.end()
         start = following.start()
@@ -132,7 +135,9 @@ def _sentences(body: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _one_line(raw: str, quoted: bool) -> str:
-    lines = (line.strip().lstrip("> ") if quoted and line.lstrip().startswith("> ") else line for line in raw.split("\n"))
+    lines = (
+        line.strip().lstrip("> ") if quoted and line.lstrip().startswith("> ") else line for line in raw.split("\n")
+    )
     return " ".join(_WIDE_BREAK.sub("", "\n".join(line.strip() for line in lines)).split())
 
 
