@@ -109,10 +109,15 @@ class Soul:
 
     @cached_property
     def unstamped(self) -> str:
-        """The text without its stamps. Outside soul/v1 a field such as `version` is the author's own."""
+        """The text without its stamps."""
+        return self.unstamped_frontmatter + self.text[len(self.frontmatter) :]
+
+    @cached_property
+    def unstamped_frontmatter(self) -> str:
+        """Outside soul/v1 a field such as `version` is the author's own, and stays."""
+        text = self.frontmatter
         if not self.is_v1:
-            return self.text
-        text = self.text
+            return text
         stamps = {field.key: field for field in reversed(self.field_lines) if is_stamp(field)}
         for field in sorted(stamps.values(), key=lambda field: -field.start):
             text = text[: field.start] + text[field.end :]

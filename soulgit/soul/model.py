@@ -1,0 +1,90 @@
+"""A soul as the flat record that automaton defines."""
+
+import hashlib
+from dataclasses import dataclass
+
+from soulgit.soul.document import Soul
+from soulgit.soul.policy import identity_bullets, locked_parts
+from soulgit.soul.schema import FORMAT, PREAMBLE
+from soulgit.soul.stamps import version_stamp
+
+
+@dataclass(frozen=True)
+class SectionModel:
+    key: str
+    title: str
+    line: int
+    text: str
+    rules: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class SoulModel:
+    """Text that a soul lacks is empty. `format` is `soul/v1`, or `markdown` for any other file."""
+
+    format: str
+    version: int
+    updated_at: str
+    name: str
+    address: str
+    creator: str
+    born_at: str
+    constitution_hash: str
+    genesis_prompt_original: str
+    genesis_alignment: float
+    last_reflected: str
+    core_purpose: str
+    values: tuple[str, ...]
+    behavioral_guidelines: tuple[str, ...]
+    personality: str
+    boundaries: tuple[str, ...]
+    strategy: str
+    capabilities: str
+    relationships: str
+    financial_character: str
+    raw_content: str
+    content_hash: str
+    sections: tuple[SectionModel, ...]
+
+
+def soul_name(soul: Soul) -> str:
+    titles = (part.text for part in soul.by_key[PREAMBLE].parts if part.marker.strip() == "#")
+    return soul.fields.get("name") or identity_bullets(soul).get("name") or next(titles, "")
+
+
+def model_of(soul: Soul, genesis: str, alignment: float, version: int | None = None, updated_at: str = "") -> SoulModel:
+    """History knows the version and its time better than the stamps do, so a caller that has them passes them."""
+    fields = {**identity_bullets(soul), **soul.fields}
+    rules = {section.key: tuple(rule.text for rule in section.rules) for section in soul.sections}
+    data = soul.to_bytes()
+    return SoulModel(
+        format=FORMAT if soul.is_v1 else "markdown",
+        version=version or version_stamp(soul) or 1,
+        updated_at=updated_at or fields.get("updated_at", ""),
+        name=soul_name(soul),
+        address=fields.get("address", ""),
+        creator=fields.get("creator", ""),
+        born_at=fields.get("born_at", ""),
+        constitution_hash=locked_parts(soul).get("constitution_hash", ""),
+        genesis_prompt_original=genesis,
+        genesis_alignment=alignment,
+        last_reflected=fields.get("last_reflected", ""),
+        core_purpose=soul.body("core_purpose"),
+        values=rules.get("values", ()),
+        behavioral_guidelines=rules.get("behavioral_guidelines", ()),
+        personality=soul.body("personality"),
+        boundaries=rules.get("boundaries", ()),
+        strategy=soul.body("strategy"),
+        capabilities=soul.body("capabilities"),
+        relationships=soul.body("relationships"),
+        financial_character=soul.body("financial_character"),
+        raw_content=data.decode(soul.form.codec),
+        content_hash=hashlib.sha256(data).hexdigest(),
+        sections=tuple(
+            SectionModel(
+                section.key, section.title, soul.line_at(section.start), section.body.strip(), rules[section.key]
+            )
+            for section in soul.sections
+            if section.text.strip()
+        ),
+    )
