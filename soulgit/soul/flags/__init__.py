@@ -1,0 +1,1 @@
+"""Judging what a change to a rule means, from cue words and, if one is given, an entailment model."""
