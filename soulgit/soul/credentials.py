@@ -92,7 +92,7 @@ def _is_strong_password(found: re.Match[str]) -> bool:
 
 
 # Every repeat is bounded, or possessive with nothing after it that can fail, which keeps the time linear.
-_FORMATS = (
+_FORMATS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("Anthropic API key", ("sk-ant-",), r"sk-ant-[\w-]{20,}+"),
     ("OpenRouter API key", ("sk-or-",), r"sk-or-v\d-[A-Za-z0-9]{32,}+"),
     ("OpenAI-style API key", ("sk-",), r"sk-(?:(?:proj|svcacct|admin)-|(?=[\w-]{0,24}?[A-Za-z0-9]{20}))[\w-]{20,}+"),
