@@ -62,9 +62,8 @@ def migrate(source: Path, target: Path) -> Migration:
         paths = _contents(source)
         target.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".soulgit-", dir=target.parent) as staging:
-            copy = Path(staging) / "copy"
-            migration = _write_copy(source, paths, copy, target)
-            copy.rename(target)
+            migration = _write_copy(source, paths, Path(staging), target)
+            Path(staging).rename(target)
     except OSError as error:
         raise _failed(error, "nothing was written") from None
     return migration
@@ -165,7 +164,6 @@ def _write_copy(source: Path, paths: list[Path], copy: Path, target: Path) -> Mi
     new_names = {path.name: name for path, name in names.items() if name != path.name}
     places = {Path(): Path()}
     rewritten, notes, files, keys = [], [], 0, 0
-    copy.mkdir()
     for path in paths:
         places[path] = places[path.parent] / names[path]
         old, new = source / path, copy / places[path]

@@ -76,12 +76,12 @@ def _frontmatter(soul: Soul) -> Iterator[Problem]:
             yield Problem("repeated-key", field.start, "this key is set above, and only the first value counts")
         seen.add(field.key)
         inner, colon, _ = field.value.partition(":")
-        is_hash = re.fullmatch(r"(?:(?:sha256:)?[0-9a-fA-F]{64})?", field.value.strip("\"'"))
+        is_hash = re.fullmatch(r"(?:sha256:[0-9a-fA-F]{64})?", field.value.strip("\"'"))
         if colon and inner in FIELDS:
             message = f"this value swallowed the next key, `{inner}`; put that on a line of its own"
             yield Problem("swallowed-key", field.start, message)
         elif field.key == "constitution_hash" and not is_hash:
-            message = "constitution_hash is not `sha256:` and 64 hex digits, so it pins no constitution"
+            message = "constitution_hash is not `sha256:` and 64 hex digits, so no file can match it"
             yield Problem("invalid-constitution-hash", field.start, message)
     if not soul.is_v1:
         claim = re.search(r"""^[ \t]*+["']?format["']?[ \t]*+:[ \t"']*+soul/v1\b""", soul.text, re.M | re.I)

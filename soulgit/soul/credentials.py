@@ -73,7 +73,7 @@ def _is_seed_phrase(found: re.Match[str]) -> bool:
 
 def _is_random(found: re.Match[str]) -> bool:
     value = found["value"]
-    if _is_placeholder(value) or re.fullmatch(r"0x[0-9a-fA-F]{39,40}", value) or value.startswith(("~/", "./", "../")):
+    if _is_placeholder(value) or re.fullmatch(r"0x[0-9a-fA-F]{39,40}", value) or value.startswith("~/"):
         return False
     # A bare "token" is as often a coin, named by its public address.
     if found["label"].lower() == "token" and re.fullmatch(rf"0x[0-9a-fA-F]{{64}}|{_BASE58}{{43,44}}", value):
@@ -91,7 +91,7 @@ def _is_strong_password(found: re.Match[str]) -> bool:
     return mixed and "://" not in value and not _is_placeholder(value)
 
 
-# Every repeat is bounded, or possessive with nothing after it that can fail, which keeps the time linear.
+# Repeats are bounded or possessive, and none starts again inside a run that failed, which keeps the time linear.
 _FORMATS: tuple[tuple[str, tuple[str, ...], str], ...] = (
     ("Anthropic API key", ("sk-ant-",), r"sk-ant-[\w-]{20,}+"),
     ("OpenRouter API key", ("sk-or-",), r"sk-or-v\d-[A-Za-z0-9]{32,}+"),
@@ -168,7 +168,7 @@ _IN_CONTEXT: tuple[tuple[str, tuple[str, ...], str, Callable[[re.Match[str]], bo
         ("key", "secret", "token", "passw", "bearer", "密钥", "密码", "令牌"),
         r"(?P<label>(?i:(?:api|access|secret|private|auth|app|master|encryption)[ _-]?(?:key|token)"
         r"|(?:bot|refresh)[ _-]?token|secret|_token|token|passw(?:or)?d|bearer|密钥|密码|令牌))"
-        rf"(?:{_IS}|(?<=[Bb]earer) )(?P<value>[\w+/~-][\w+/.~-]{{15,}}+={{0,2}})",
+        rf"(?:{_IS}|(?<=[Bb]earer) )(?P<value>[\w+/~-](?:\.?[\w+/~-]){{15,}}+={{0,2}})",
         _is_random,
     ),
     (
