@@ -2,15 +2,22 @@
 
 import json
 import re
+from itertools import accumulate
 from pathlib import Path
 
-from soulgit.runtimes.config import path_variable
+from soulgit.runtimes.config import path_variable, read_config, size_setting
 from soulgit.runtimes.database import open_database, tables_in
+from soulgit.runtimes.hermes_scan import scan
+from soulgit.runtimes.limits import cut, not_utf8, warning
 from soulgit.runtimes.recent import Recent, text_of, utc
-from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, same_place
+from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig, same_place
+from soulgit.soul.document import Soul
 from soulgit.soul.evidence import Evidence
+from soulgit.soul.finding import Finding
 
 _TABLES = frozenset({"sessions", "messages"})
+_DEFAULT_CAP = 20_000
+_MOST_HITS = 20
 _PROFILE = r"[a-z0-9][a-z0-9_-]{0,63}"
 # In these sessions the "user" is a schedule or another agent.
 _UNATTENDED = ("cron", "subagent", "tool")
@@ -95,6 +102,47 @@ def _words(content: object) -> str:
     return text_of(content)
 
 
+def _check(soul: Soul, home: Path | None) -> list[Finding]:
+    if findings := not_utf8("Hermes", soul):
+        return findings
+    if "\r" in soul.text:
+        soul = Soul(soul.text.replace("\r\n", "\n").replace("\r", "\n"), soul.form)
+    # Hermes trims before it drops a BOM, so white space after one stays.
+    start = 0 if soul.form.bom else len(soul.text) - len(soul.text.lstrip())
+    text = soul.text[start:].rstrip()
+    if not text:
+        return [warning("hermes-drops", "the soul is empty, so Hermes would use its built-in identity")]
+    if hits := scan(text, _MOST_HITS):
+        starts = list(accumulate((len(line) + 1 for line in text.split("\n")), initial=start))
+        for hit in hits:
+            message = f"Hermes 0.19 would block the whole soul: it takes {hit.found} for {hit.taken_for}"
+            findings.append(warning("hermes-blocks", message, soul, starts[hit.line]))
+    cap = _cap(home)
+    if len(text) > cap:
+        lost = range(start + int(cap * 0.7), start + len(text) - int(cap * 0.2))
+        findings.append(cut("Hermes", soul, lost, len(text), cap, "context_file_max_chars in config.yaml"))
+    return findings
+
+
+def _cap(home: Path | None) -> int:
+    """Without a setting the cap grows with the model's window. Where that is not stated either, assume the lowest."""
+    settings = read_config(home / "config.yaml", [], _yaml) if home else {}
+    window = size_setting(dig(settings, "model", "context_length")) or 0
+    scaled = min(max(int(window * 4 * 0.06), _DEFAULT_CAP), 500_000)
+    return size_setting(settings.get("context_file_max_chars")) or scaled
+
+
+def _yaml(text: str) -> object:
+    if "context_" not in text:
+        return {}  # Most configs set neither limit, and `status` should not wait for a parser.
+    import yaml  # type: ignore[import-untyped, unused-ignore]
+
+    try:
+        return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    except yaml.YAMLError:
+        return None
+
+
 def _mcp(server: Record) -> tuple[str, str]:
     settings = "".join(f"    {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
     return "config.yaml in the Hermes home or profile (~/.hermes/config.yaml)", f"mcp_servers:\n  soulgit:\n{settings}"
@@ -107,6 +155,7 @@ RUNTIME = Runtime(
     files=lambda home: [home / "state.db"],
     tables=_TABLES,
     read=_read,
+    check=_check,
     restore_note="Hermes conversations begun meanwhile keep the unapproved text; start new ones with /new.",
     mcp=_mcp,
 )

@@ -70,9 +70,9 @@ def _read(files: list[Path]) -> Evidence:
             except _Invalid as cause:
                 lines.skip(str(cause))
     if not (recent.calls or recent.contacts or recent.messages or recent.transactions):
-        cause = recent.notes[0] if recent.notes else files[0]
+        first = recent.notes[0] if recent.notes else files[0]
         raise SoulgitError(
-            "unreadable_evidence", f"no record is usable: {cause}", "see docs/evidence.md for the fields"
+            "unreadable_evidence", f"no record is usable: {first}", "see docs/evidence.md for the fields"
         )
     return recent.evidence(Totals(cents["in"], cents["out"]) if cents else None)
 

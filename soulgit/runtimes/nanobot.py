@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from soulgit.runtimes.config import path_setting, read_config
+from soulgit.runtimes.limits import not_utf8
 from soulgit.runtimes.lines import Lines, records, transcripts
 from soulgit.runtimes.recent import Recent, text_of, utc
 from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig
@@ -113,5 +114,6 @@ RUNTIME = Runtime(
     files=_files,
     recognises=lambda record: record.get("_type") == "metadata",
     read=_read,
+    check=lambda soul, home: not_utf8("nanobot", soul),
     mcp=_mcp,
 )

@@ -3,18 +3,26 @@
 import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
-from soulgit.runtimes.config import path_setting, path_variable, read_config
+from soulgit.runtimes.config import path_setting, path_variable, read_config, size_setting
 from soulgit.runtimes.database import is_database, open_database
+from soulgit.runtimes.limits import cut, not_utf8, utf16_length, warning
 from soulgit.runtimes.lines import MAX_LINE_BYTES, records, transcripts
 from soulgit.runtimes.recent import Recent, blocks, text_of, utc
 from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig, same_place
+from soulgit.soul.document import Soul
 from soulgit.soul.evidence import Evidence
+from soulgit.soul.finding import Finding
 
 _CONFIG = "openclaw.json"
 _DATABASE = "agent/openclaw-agent.sqlite"
 _MAIN = "main"
+_CAPS = {"bootstrapMaxChars": 20_000, "bootstrapTotalMaxChars": 60_000}
+_SMALLEST_BUDGET = 64
+# The notice that replaces what is cut comes out of the budget. This is its length without its three numbers.
+_NOTICE_LENGTH = 92
 
 
 def _user_home() -> Path:
@@ -78,10 +86,10 @@ def _agents(root: Path, notes: list[str]) -> list[Agent]:
     shared = path_setting(defaults.get("workspace"), root)
     agents = []
     for index, (name, entry) in enumerate(entries.items()):
-        if index == 0:
+        workspace = shared / name if shared else root / f"workspace-{name}"
+        # Whether the first of several unmarked agents inherits the default workspace depends on the version.
+        if index == 0 and (len(entries) == 1 or entry.get("default") is True or not (workspace / SOUL).exists()):
             workspace = shared or _default_workspace(root, profile)
-        else:
-            workspace = shared / name if shared else root / f"workspace-{name}"
         workspace = path_setting(entry.get("workspace"), root) or workspace
         suggested = agent_id("openclaw", profile, "" if name == _MAIN else name)
         agents.append(Agent("openclaw", suggested, workspace / SOUL, root / "agents" / name))
@@ -163,6 +171,40 @@ def _stored_events(path: Path, recent: Recent) -> Iterator[tuple[str, Record]]:
         recent.notes.append(f"{path}: damaged events were skipped ({len(damaged):,}); the latest is {damaged[0]}")
 
 
+def _check(soul: Soul, home: Path | None) -> list[Finding]:
+    if findings := not_utf8("OpenClaw", soul):
+        return findings
+    budget, setting = _budget(home)
+    if budget < _SMALLEST_BUDGET and setting == "bootstrapTotalMaxChars":
+        return [warning("openclaw-drops", f"OpenClaw would load no soul: AGENTS.md uses up {setting}")]
+    text = ("\ufeff" if soul.form.bom else "") + soul.text.replace("\n", soul.form.newline).rstrip()
+    size = utf16_length(text)
+    if size <= budget:
+        return []
+    room = max(0, budget - _NOTICE_LENGTH - len(f"{budget * 3 // 4}{budget // 4}{size}"))
+    units = text.encode("utf-16-le")
+
+    def offset(unit: int) -> int:
+        before = units[: 2 * unit].decode("utf-16-le", errors="ignore")
+        return len(before.replace(soul.form.newline, "\n").removeprefix("\ufeff"))
+
+    lost = range(offset(room * 3 // 4), offset(size - room // 4))
+    return [cut("OpenClaw", soul, lost, size, budget, f"{setting} in {_CONFIG}")]
+
+
+def _budget(home: Path | None) -> tuple[int, str]:
+    """How many characters the soul may have, and the setting that decides it."""
+    caps, used = dict(_CAPS), 0
+    if home and (agents := _agents(home, [])):
+        own = agents[0].home
+        defaults, entries = _settings(own.parent.parent, [])
+        caps = {key: size_setting((defaults | entries[own.name]).get(key)) or cap for key, cap in caps.items()}
+        with suppress(OSError):  # AGENTS.md comes first and draws on the same total.
+            used = utf16_length(agents[0].soul.with_name("AGENTS.md").read_bytes().decode(errors="replace").rstrip())
+    caps["bootstrapTotalMaxChars"] -= min(used, caps["bootstrapMaxChars"])
+    return min((cap, key) for key, cap in caps.items())
+
+
 def _mcp(server: Record) -> tuple[str, str]:
     return f"~/.openclaw/{_CONFIG}", json.dumps({"mcp": {"servers": {"soulgit": server}}}, indent=2) + "\n"
 
@@ -175,5 +217,6 @@ RUNTIME = Runtime(
     tables=frozenset({"transcript_events"}),
     recognises=_recognises,
     read=_read,
+    check=_check,
     mcp=_mcp,
 )
