@@ -43,9 +43,7 @@ def open_database(path: Path) -> Iterator[Database]:
         uri = f"{path.absolute().as_uri()}?mode=ro"
         with closing(sqlite3.connect(uri, uri=True, timeout=5, isolation_level=None)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
-            # Despite its name, on a read-only connection this only makes SQLite pass over definitions that a
-            # newer SQLite wrote and this one cannot parse.
-            connection.execute("PRAGMA writable_schema = ON")
+            _load_schema(connection)
             connection.execute("BEGIN")
             yield Database(path, connection)
     except sqlite3.Error as error:
@@ -54,6 +52,17 @@ def open_database(path: Path) -> Iterator[Database]:
             f"cannot read the database {path}: {error}",
             "check that it is whole and readable; SQLite must also be able to create its -shm file beside it",
         ) from None
+
+
+def _load_schema(connection: sqlite3.Connection) -> None:
+    try:
+        connection.execute("SELECT count(*) FROM sqlite_master").fetchall()
+    except sqlite3.DatabaseError as error:
+        if not str(error).startswith("malformed database schema"):
+            raise
+        # On a read-only connection this only makes SQLite pass over definitions that a newer SQLite wrote. It is not
+        # set from the start because it also hides that a file was cut short.
+        connection.execute("PRAGMA writable_schema = ON")
 
 
 def tables_in(path: Path) -> set[str]:
