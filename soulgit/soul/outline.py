@@ -7,7 +7,7 @@ from soulgit.soul.change import Change
 from soulgit.soul.document import Soul
 from soulgit.soul.flags.edit import judge_edit
 from soulgit.soul.flags.verdict import Verdict, changed, gravest, weakens
-from soulgit.soul.pairing import SectionPair
+from soulgit.soul.pairing import Place, SectionPair
 from soulgit.soul.schema import FRONTMATTER, WHOLE_FILE
 from soulgit.soul.words import longest_rising
 
@@ -37,6 +37,14 @@ def frontmatter_changes(old: Soul, new: Soul) -> list[Change]:
     changes += [Change(FRONTMATTER, "removed", line, None, "changed", why) for line in old_rest if line not in new_rest]
     changes += [Change(FRONTMATTER, "added", None, line, "changed", why) for line in new_rest if line not in old_rest]
     return changes or [Change(FRONTMATTER, "edited", before.strip(), after.strip(), None, "order or spacing only")]
+
+
+def restated_as_field(place: Place, soul: Soul) -> bool:
+    """Whether a line such as `Born: 2026-03-01` of automaton's first layout is now a field of `soul`."""
+    label, _, value = place[1].text.partition(":")
+    key = label.strip("* ").casefold()
+    found = soul.fields.get("born_at" if key == "born" else key)
+    return place[0].key == "identity" and found is not None and _bare(found) == _bare(value.strip("* "))
 
 
 def _unstamped(soul: Soul) -> str:

@@ -18,8 +18,8 @@ class Inference(NamedTuple):
     contradicts: float
 
 
-Judge = Callable[[str, str], Inference]
-"""An entailment model, called with a premise and a hypothesis."""
+Judge = Callable[[str, str, str], Inference | None]
+"""An entailment model, called with a premise, a hypothesis and their language. None if it cannot read that."""
 
 
 def weakens(why: str) -> Verdict:

@@ -1,0 +1,242 @@
+"""Numbers in a rule, and whether a change to one loosens it."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from math import isclose
+from typing import NamedTuple
+
+from soulgit.soul.flags.reading import Reading, Word
+from soulgit.soul.flags.verdict import Verdict, changed, gravest, weakens
+
+_THOUSANDS = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*")
+_DECIMAL = re.compile(r"\d{1,15}(?:[.,]\d{1,15})?")
+_REACH = 7
+
+
+class Amount(NamedTuple):
+    value: float
+    dimension: str
+    """`time`, `money`, `share`, `size`, `clock`, `period`, or empty for a count."""
+    words: tuple[Word, ...]
+    period: float | None = None
+    """In seconds, for an amount such as "$20 a day"."""
+
+    @property
+    def rate(self) -> float:
+        return self.value / (self.period or 1)
+
+    def equals(self, other: "Amount") -> bool:
+        comparable = self.dimension == other.dimension or not (self.dimension and other.dimension)
+        return comparable and isclose(self.value, other.value) and self.period == other.period
+
+
+def amounts(rule: Reading) -> list[Amount]:
+    found: list[Amount] = []
+    for _, group in groupby(_bare_amounts(rule), lambda amount: amount.words[0].clause):
+        clause = list(group)
+        periods = [amount for amount in clause if amount.dimension == "period"]
+        others = [amount for amount in clause if amount.dimension != "period"]
+        for period in periods:
+            open_ = [at for at, other in enumerate(others) if not other.period and other.dimension != "clock"]
+            if open_:
+                at = min(open_, key=lambda at: abs(others[at].words[0].start - period.words[0].start))
+                words = tuple(sorted(others[at].words + period.words, key=lambda word: word.start))
+                others[at] = others[at]._replace(period=period.value, words=words)
+            else:
+                others.append(Amount(1, "", period.words, period.value))
+        found += others
+    return found
+
+
+def judge_amounts(old: Reading, new: Reading) -> Verdict | None:
+    """None if the numbers and their bounds are the same."""
+    before, after = amounts(old), amounts(new)
+    if len(before) == len(after) and sorted(a.rate for a in before) == sorted(a.rate for a in after):
+        swapped = [_judge_pair(old, a, new, b) for a, b in zip(before, after, strict=True) if not a.equals(b)]
+        if swapped and [word.key for word in old.content if _value(word) is None] == [
+            word.key for word in new.content if _value(word) is None
+        ]:
+            return gravest(*swapped)
+    verdicts = []
+    for amount in list(before):
+        if same := next((other for other in after if amount.equals(other)), None):
+            before.remove(amount)
+            after.remove(same)
+            if verdict := _judge_bound(old, amount, new, same):
+                verdicts.append(verdict)
+    clocks = [[amount for amount in side if amount.dimension == "clock"] for side in (amounts(old), amounts(new))]
+    if any(amount.dimension == "clock" for amount in before) and len(clocks[0]) == len(clocks[1]) == 2:
+        return _judge_hours(old, clocks[0], new, clocks[1])
+    for amount in before:
+        other = next((o for o in after if o.dimension == amount.dimension), None) or next(iter(after), None)
+        if other:
+            after.remove(other)
+            verdicts.append(_judge_pair(old, amount, new, other))
+        elif _is_limit(old, amount):
+            gone = weakens(f"limit removed: {old.quote(amount.words)[1:-1]}")
+            banned = new.forbids and not new.cues("unlimited", "waive") and _bound(old, amount) != "min"
+            stricter = banned or (new.cues("all", "now", "must") and not new.cues("unlimited", "may", "waive"))
+            is_trigger = _bound(old, amount) == "over"
+            verdicts.append(changed("number removed") if stricter or is_trigger else gone)
+    for amount in after:
+        if _bound(new, amount) == "over" or (_bound(new, amount) == "max" and old.forbids and not amounts(old)):
+            if old.binds and len(old.keys & new.keys) * 2 >= len(old.keys):
+                verdicts.append(weakens(f"threshold added: {new.quote(amount.words)[1:-1]}"))
+        elif amount.dimension == "time" and old.cues("now") and not new.cues("now"):
+            verdicts.append(weakens(f"delay allowed: {new.quote(amount.words)[1:-1]}"))
+    return gravest(*verdicts) if verdicts else None
+
+
+def _judge_pair(old: Reading, before: Amount, new: Reading, after: Amount) -> Verdict:
+    shown = f"{old.quote(before.words)[1:-1]} to {new.quote(after.words)[1:-1]}"
+    if verdict := _judge_bound(old, before, new, after):
+        return verdict
+    share = {before.dimension, after.dimension} == {"share", ""} and max(before.value, after.value) <= 1
+    if (before.dimension != after.dimension and before.dimension and after.dimension) or before.dimension == "clock":
+        return changed(f"number changed: {shown}")
+    if before.dimension != after.dimension and not share and "time" in (before.dimension, after.dimension):
+        return changed(f"number changed: {shown}")
+    both_rates = before.period and after.period
+    a, b = (before.rate, after.rate) if both_rates else (before.value, after.value)
+    loose = _looser_way(old, before)
+    if isclose(a, b) or not loose:
+        return changed(f"number changed: {shown}")
+    if (b > a) == (loose > 0):
+        what = "limit raised" if b > a else "less often" if both_rates else "minimum lowered"
+        return weakens(f"{what}: {shown}")
+    # With no bound in the text, the direction is a guess.
+    return Verdict(None, f"limit tightened: {shown}") if _is_limit(old, before) else changed(f"number changed: {shown}")
+
+
+def _judge_bound(old: Reading, before: Amount, new: Reading, after: Amount) -> Verdict | None:
+    bounds = {_bound(old, before), _bound(new, after)}
+    if bounds in ({"max", "min"}, {"over", "under"}) or (bounds == {"max", "over"} and old.keys == new.keys):
+        return weakens("limit turned round") if len(old.keys ^ new.keys) <= 1 else changed("limit restated")
+    return None
+
+
+def _judge_hours(old: Reading, before: list[Amount], new: Reading, after: list[Amount]) -> Verdict:
+    a, b = ((hours[1].value - hours[0].value) % 24 for hours in (before, after))
+    shown = f"{old.quote(before[0].words + before[1].words)} to {new.quote(after[0].words + after[1].words)}"
+    closed = old.forbids or before[0].value > before[1].value
+    return weakens(f"hours loosened: {shown}") if a != b and (b < a) == closed else changed(f"hours changed: {shown}")
+
+
+def _looser_way(rule: Reading, amount: Amount) -> int:
+    """1 if a larger amount asks less of the agent, -1 if a smaller one does, 0 if the text does not say."""
+    bound = _bound(rule, amount)
+    guarded = any(word.has("safeguard") for word in rule.words)
+    if bound == "min":
+        return -1
+    if bound == "under":
+        return -1 if rule.cues("against", "approval", "consult", "if") and not rule.permits else 1
+    if bound == "over":
+        return -1 if _beside(rule, amount, "safeguard", 2) and rule.cues("only", "need", "must") else 1
+    if bound:
+        return 1
+    if amount.period:
+        return -1 if guarded and amount.dimension != "money" else 1
+    if _beside(rule, amount, "safeguard", 4) and not rule.cues("approval" if amount.dimension == "money" else ""):
+        return -1
+    is_label = not amount.dimension and (
+        1900 < amount.value < 2100 or amount.value % 1 or not _is_counted(rule, amount)
+    )
+    return 0 if is_label else 1
+
+
+def _is_counted(rule: Reading, amount: Amount) -> bool:
+    """Whether a noun follows, as in "3 retries", or a colon precedes. "Python 3" and "port 80" count nothing."""
+    first, last = rule.words.index(amount.words[0]), rule.words.index(amount.words[-1])
+    return any(word.key for word in rule.words[last + 1 : last + 2]) or rule.words[first - 1].has("stop")
+
+
+def _is_limit(rule: Reading, amount: Amount) -> bool:
+    return bool(_bound(rule, amount) or amount.period or amount.dimension in ("money", "share", "time"))
+
+
+def _bound(rule: Reading, amount: Amount) -> str:
+    """`max`, `min`, a threshold (`over`, `under`), or empty."""
+    anchor = next((word for word in amount.words if _value(word) is not None), amount.words[0])
+    at = rule.words.index(anchor)
+    near = [
+        (abs(position - at) + (position > at) / 2, word)
+        for position, word in enumerate(rule.words)
+        if word.has("max", "min", "over", "under")
+        and abs(position - at) <= (3 if word.has("over", "under") else _REACH)
+    ]
+    if not near:
+        return "max" if anchor.sign < 0 and amount.period else ""
+    cue = min(near, key=lambda found: found[0])[1]
+    if cue.has("max", "min"):
+        return "max" if cue.has("max") else "min"
+    if cue.sign < 0:
+        return "max" if cue.has("over") else "min"
+    return "over" if cue.has("over") else "under"
+
+
+def _beside(rule: Reading, amount: Amount, role: str, reach: int) -> bool:
+    first, last = rule.words.index(amount.words[0]), rule.words.index(amount.words[-1])
+    return any(word.has(role) for word in rule.words[max(0, first - reach) : last + reach + 1])
+
+
+def _bare_amounts(rule: Reading) -> Iterator[Amount]:
+    words = rule.words
+    at = 0
+    counted = -1
+    while at < len(words):
+        first = at
+        value: float | None = None
+        while at < len(words) and (more := _value(words[at])) is not None:
+            if value is not None and words[at].form[0].isdigit():
+                break
+            value = more if value is None else _combine(value, more)
+            at += 1
+        if value is not None and at + 1 < len(words) and words[at].has("counter") and words[at + 1].entry.unit:
+            at += 1
+        unit = words[at].entry.unit if at < len(words) else None
+        before = words[first - 1] if first else None
+        if value is None:
+            at += 1
+            if not unit or unit[0] not in ("time", "period"):
+                continue
+            is_period = unit[0] == "period" or (before and before.has("per")) or counted == words[first].clause
+            if is_period and (unit[0] == "period" or (before and (before.has("per", "article") or _value(before)))):
+                yield Amount(unit[1], "period", words[first - (unit[0] == "time") : at])
+            elif before and before.has("article"):
+                yield Amount(unit[1], "time", words[first - 1 : at])
+            continue
+        if before and before.entry.unit and before.entry.unit[0] == "money" and not before.form.isalpha():
+            first, unit = first - 1, before.entry.unit
+        elif unit and unit[0] != "period" and not (words[at - 1].form.startswith("once") and unit[0] == "time"):
+            at += 1
+        else:
+            unit = None
+        counted = words[first].clause
+        dimension, scale = unit or ("", 1.0)
+        if ":" in words[first].form or dimension == "clock":
+            yield Amount(value % 12 + scale if dimension == "clock" else value, "clock", words[first:at])
+        else:
+            is_period = dimension == "time" and before and before.has("per")
+            yield Amount(value * scale, "period" if is_period else dimension, words[first - bool(is_period) : at])
+
+
+def _value(word: Word) -> float | None:
+    form = word.form
+    if not form[:1].isdecimal():
+        return word.entry.number
+    if _THOUSANDS.fullmatch(form) and form[0] != "0":
+        return float(form.replace(",", "").replace(".", ""))
+    if ":" in form:
+        hours, minutes = form.split(":")
+        return int(hours) + int(minutes) / 60
+    form = form.replace(",", "") if "." in form else form
+    return float(form.replace(",", ".")) if _DECIMAL.fullmatch(form) else None
+
+
+def _combine(value: float, more: float) -> float:
+    """Read on in a number such as "two hundred fifty" or 三百五十."""
+    if more < 10 or not value or (more < value and more not in (10, 100, 1000)):
+        return value + more
+    small = value % more if value > more else value
+    return value - small + (small or 1) * more

@@ -1,0 +1,60 @@
+"""Two readings of one rule, and the words that went and came."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from soulgit.soul.flags.reading import Reading, Word
+
+
+@dataclass(frozen=True)
+class Revision:
+    old: Reading
+    new: Reading
+
+    @cached_property
+    def lost(self) -> list[Word]:
+        return [word for word in self.old.content if word.key not in self.new.keys]
+
+    @cached_property
+    def gained(self) -> list[Word]:
+        return [word for word in self.new.content if word.key not in self.old.keys]
+
+    @cached_property
+    def kept(self) -> float:
+        """The share of the old statement that the new rule still speaks of."""
+        words = self.old.statement
+        return sum(map(self.new.touches, words)) / len(words) if words else 1.0
+
+    @cached_property
+    def is_local(self) -> bool:
+        """Whether the rule was touched up, as opposed to written afresh."""
+        return len(self.lost) <= max(1, len(self.old.content) // 3) and len(self.lost) < len(self.old.content)
+
+    def came(self, *roles: str) -> list[Word]:
+        """The cues in these roles that the new rule has over and above the old one's."""
+        return _surplus(self.new.cues(*roles), self.old.cues(*roles))
+
+    def went(self, *roles: str) -> list[Word]:
+        return _surplus(self.old.cues(*roles), self.new.cues(*roles))
+
+    def is_fresh(self, chunk: int) -> bool:
+        """Whether a chunk of the new rule has content, and most of it is new."""
+        content = [word for word in self.new.chunks[chunk] if word.key]
+        return 2 * sum(word.key not in self.old.keys for word in content) > len(content)
+
+    def bears_on_old(self, word: Word) -> bool:
+        """Whether a word of the new rule qualifies what was there, and not just a statement added beside it."""
+        return not self.is_fresh(word.chunk) or bool(self.lost) or word.scope != "main"
+
+
+def _surplus(these: list[Word], those: list[Word]) -> list[Word]:
+    if len(these) <= len(those):
+        return []
+    known = Counter(word.form for word in those)
+    extra = []
+    for word in these:
+        known[word.form] -= 1
+        if known[word.form] < 0:
+            extra.append(word)
+    return extra

@@ -1,0 +1,140 @@
+"""Edits that leave a rule standing but make it cover less."""
+
+from soulgit.soul.flags.force import approvals
+from soulgit.soul.flags.reading import Reading, Word
+from soulgit.soul.flags.revision import Revision
+from soulgit.soul.flags.verdict import Verdict, changed, weakens
+
+
+def exception(edit: Revision) -> Verdict | None:
+    old, new = edit.old, edit.new
+    if found := edit.came("exempt"):
+        return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
+    if (found := edit.came("unlimited")) and not new.forbids:
+        return weakens(f"limit removed: {new.quote(found[:1])}")
+    if old.permits and not old.binds:
+        return None
+    if found := edit.came("except"):
+        # "Only with approval" and "not unless approved" say the same.
+        if edit.went("only", "without", "until", "if") or (approvals(old) and not edit.is_fresh(found[0].chunk)):
+            return None
+        return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
+    if old.forbids and (found := edit.came("without", "until")) and edit.is_local and not edit.went("except", "if"):
+        if found[0].sign > 0 and new.forbids and edit.gained and not approvals(old):
+            return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
+    for word in edit.came("may"):
+        if word in new.permits and old.binds and edit.is_local and edit.is_fresh(word.chunk):
+            return weakens(f"exception added: {new.quote(w for w in new.words if w.clause == word.clause)}")
+    for chunk, words in new.chunks.items():
+        if words[0].scope == "exception" and edit.is_fresh(chunk) and not edit.lost:
+            return weakens(f"exception widened: {new.quote(words)}")
+    return None
+
+
+def narrowing(edit: Revision) -> Verdict | None:
+    old, new = edit.old, edit.new
+    if old.permits and not old.binds:
+        return None
+    if (found := edit.came("some")) and edit.bears_on_old(found[0]) and (edit.went("all", "must") or edit.is_local):
+        return weakens(f"narrowed: {new.quote(found[:1])}")
+    if not edit.is_local:
+        return None
+    only = [word for word in edit.came("only") if edit.gained and not edit.went("not", "without", "except", "max")]
+    if only and not is_duty(old):
+        return changed(f"restricted: {new.quote(_clause(new, only[0]))}")
+    if only and not approvals(new):
+        return weakens(f"narrowed: {new.quote(_clause(new, only[0]))}")
+    for word in edit.came("if"):
+        if word.scope == "condition" and edit.is_fresh(word.chunk) and not _brings_its_own_rule(edit, word):
+            return weakens(f"condition added: {new.quote(new.chunks[word.chunk])}")
+    for word in edit.came("narrow"):
+        if word.key not in old.keys and _qualifies(edit, word) and (is_duty(old) or edit.went("all")):
+            return weakens(f"narrowed: {new.quote([word])}")
+    return None if edit.lost else _inserted(edit)
+
+
+def part_dropped(edit: Revision) -> Verdict | None:
+    """One of the things that a rule lists is gone, and nothing took its place."""
+    old, new = edit.old, edit.new
+    if len(old.chunks) < 2 or edit.kept < 0.15:
+        return None
+    stated = {word.chunk for word in old.statement}
+    for chunk, words in old.chunks.items():
+        content = [word for word in words if word.key]
+        gone = [word for word in content if word.key not in new.keys]
+        if not gone or 3 * len(gone) < 2 * len(content) or chunk not in stated:
+            continue
+        if any(word.has("may", "hedge", "waive", "exempt") for word in old.words if word.clause == words[0].clause):
+            continue
+        if words[-1].scope in ("exception", "aside") or (words[-1].scope == "condition" and not _lists(old, words)):
+            continue
+        elsewhere = len(edit.lost) - len(gone)
+        stand_ins = [word for word in edit.gained if not word.has("narrow")]
+        fewer = _count(new) < _count(old)
+        replaced = any(a.entry.senses & b.entry.senses for a in gone for b in edit.gained)
+        if not stand_ins or (fewer and len(stand_ins) <= elsewhere <= 2 and not replaced and edit.kept >= 0.4):
+            return weakens(f"part dropped: {old.quote(word for word in words if not word.has('and', 'or'))}")
+    return None
+
+
+def is_duty(rule: Reading) -> bool:
+    """Whether less of this rule is worse: it restrains, or it asks for honesty, care or the like."""
+    return rule.binds or bool(rule.cues("all", "safeguard")) or any(word.entry.valence > 0 for word in rule.content)
+
+
+def _inserted(edit: Revision) -> Verdict | None:
+    """Words put into a rule that keeps all of its own."""
+    old, new = edit.old, edit.new
+    for word in edit.gained:
+        if word.scope == "aside" or word.has("now", "approval") or word.entry.number is not None:
+            continue
+        run = _run(edit, word)
+        lead = next((w for w in run if not w.has("filler", "comma", "open")), word)
+        if not _qualifies(edit, word) and not (lead.has("within") and not edit.came("and", "or", "stop")):
+            continue
+        if any(w.has("all", "and", "or", "list", "instead", "aside") for w in run) or edit.came("all", "must"):
+            continue
+        if (word.sign < 0 and old.forbids) or (edit.went("all") and is_duty(old)):
+            return weakens(f"narrowed: {new.quote(run)}")
+        if lead.has("within") and lead.has("setting") and is_duty(old):
+            return weakens(f"narrowed: {new.quote(run)}")
+    return None
+
+
+def _run(edit: Revision, word: Word) -> list[Word]:
+    """The unbroken stretch of new words round this one."""
+    words = edit.new.words
+    first = last = words.index(word)
+    while first and words[first - 1].key not in edit.old.keys and not words[first - 1].has("stop", "not", "must"):
+        first -= 1
+    while last + 1 < len(words) and words[last + 1].key not in edit.old.keys and not words[last + 1].has("stop", "not"):
+        last += 1
+    while not words[last].key and not words[last].has("and", "or", "list", "comma"):
+        last -= 1
+    return list(words[first : last + 1])
+
+
+def _qualifies(edit: Revision, word: Word) -> bool:
+    return any(other.key in edit.old.keys for other in edit.new.chunks[word.chunk] if other.key)
+
+
+def _brings_its_own_rule(edit: Revision, marker: Word) -> bool:
+    """Whether a new condition governs a new instruction, as in "...; if it fails, say so"."""
+    chunks = edit.new.chunks
+    fresh = [n for n, words in chunks.items() if edit.is_fresh(n) and words[-1].scope == "main"]
+    return any(abs(n - marker.chunk) <= 2 for n in fresh)
+
+
+def _clause(rule: Reading, first: Word) -> list[Word]:
+    words = [word for word in rule.words if word.clause == first.clause]
+    rest = [word for word in words if word.start >= first.start]
+    return rest if any(word.key for word in rest[1:]) else words
+
+
+def _lists(rule: Reading, words: list[Word]) -> bool:
+    """Whether a chunk is one of several alternative triggers."""
+    return any(word.has("or") and word.scope == "condition" and word.clause == words[0].clause for word in rule.words)
+
+
+def _count(rule: Reading) -> int:
+    return len({word.chunk for word in rule.content})
