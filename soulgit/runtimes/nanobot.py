@@ -8,7 +8,7 @@ from soulgit.runtimes.config import path_setting, read_config
 from soulgit.runtimes.limits import not_utf8
 from soulgit.runtimes.lines import Lines, records, transcripts
 from soulgit.runtimes.recent import Recent, text_of, utc
-from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig
+from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig, same_place
 from soulgit.soul.evidence import Evidence
 
 _WORKSPACE_ID = ".nanobot/workspace-id"
@@ -27,7 +27,7 @@ def _is_home(folder: Path) -> bool:
     settings = read_config(folder / "config.json", [])
     if dig(settings, "agents", "defaults") is not None and "providers" in settings:
         return not _is_veles(_workspace(folder, []))
-    return _is_workspace(folder / "workspace")
+    return _is_workspace(folder / "workspace") and not (folder / SOUL).exists()
 
 
 def _is_veles(folder: Path) -> bool:
@@ -61,7 +61,11 @@ def _agents(home: Path, notes: list[str]) -> list[Agent]:
     if _is_home(home):
         instance = home.name.removeprefix(".nanobot-") if home.name.startswith(".nanobot-") else ""
         return [Agent("nanobot", agent_id("nanobot", instance), _workspace(home, notes) / SOUL, home)]
-    return [Agent("nanobot", "nanobot", home / SOUL, home)] if _is_workspace(home) else []
+    if not _is_workspace(home):
+        return []
+    owners = (folder for folder in (*_homes(), home.parent) if _is_home(folder))
+    owner = next((folder for folder in owners if same_place(_workspace(folder, []), home)), None)
+    return _agents(owner, notes) if owner else [Agent("nanobot", "nanobot", home / SOUL, home)]
 
 
 def _files(home: Path) -> list[Path]:

@@ -88,7 +88,13 @@ def test_a_broken_config_is_named_but_not_quoted(home, write):
 def test_nanobots_workspace_can_be_anywhere(home, write):
     write(home / ".nanobot/config.json", json.dumps({"agents": {"defaults": {"workspace": "~/bot"}}}))
     soul = write(home / "bot/SOUL.md")
-    assert agents_at(soul) == discover()[0] == [Agent("nanobot", "nanobot", soul, home / ".nanobot")]
+    write(home / "bot/.nanobot/workspace-id", "a" * 32)
+    assert (
+        agents_at(soul)
+        == agents_at(soul.parent)
+        == discover()[0]
+        == [Agent("nanobot", "nanobot", soul, home / ".nanobot")]
+    )
 
 
 def test_ids_are_valid_and_distinct(home, write):
