@@ -71,7 +71,7 @@ class Soul:
         if len(data) > MAX_SOUL_BYTES:
             raise SoulgitError(
                 "too_large",
-                f"the soul has {len(data):,} bytes, and the limit is {MAX_SOUL_BYTES:,}",
+                f"the soul is over the limit of 1 MiB ({MAX_SOUL_BYTES:,} bytes)",
                 "move reference material into skills or memory files",
             )
         return cls(*decode(data))

@@ -146,7 +146,7 @@ def _pieces(section: Section) -> list[_Piece]:
 def _join(pieces: list[_Piece], section: Section) -> str | None:
     """Put pieces together, parting them further if their new neighbours would run into them."""
     for attempt in range(2):
-        body = []
+        body: list[str] = []
         for index, (gap, raw, (kind, indent, _)) in enumerate(pieces):
             above = pieces[index - 1] if index else None
             if above is None:

@@ -15,7 +15,7 @@ class SectionModel:
     title: str
     line: int
     text: str
-    rules: tuple[str, ...]
+    rules: list[str]
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,17 @@ class SoulModel:
     genesis_alignment: float
     last_reflected: str
     core_purpose: str
-    values: tuple[str, ...]
-    behavioral_guidelines: tuple[str, ...]
+    values: list[str]
+    behavioral_guidelines: list[str]
     personality: str
-    boundaries: tuple[str, ...]
+    boundaries: list[str]
     strategy: str
     capabilities: str
     relationships: str
     financial_character: str
     raw_content: str
     content_hash: str
-    sections: tuple[SectionModel, ...]
+    sections: list[SectionModel]
 
 
 def soul_name(soul: Soul) -> str:
@@ -55,7 +55,7 @@ def soul_name(soul: Soul) -> str:
 def model_of(soul: Soul, genesis: str, alignment: float, version: int | None = None, updated_at: str = "") -> SoulModel:
     """History knows the version and its time better than the stamps do, so a caller that has them passes them."""
     fields = {**identity_bullets(soul), **soul.fields}
-    rules = {section.key: tuple(rule.text for rule in section.rules) for section in soul.sections}
+    rules = {section.key: [rule.text for rule in section.rules] for section in soul.sections}
     data = soul.to_bytes()
     return SoulModel(
         format=FORMAT if soul.is_v1 else "markdown",
@@ -70,21 +70,21 @@ def model_of(soul: Soul, genesis: str, alignment: float, version: int | None = N
         genesis_alignment=alignment,
         last_reflected=fields.get("last_reflected", ""),
         core_purpose=soul.body("core_purpose"),
-        values=rules.get("values", ()),
-        behavioral_guidelines=rules.get("behavioral_guidelines", ()),
+        values=rules.get("values", []),
+        behavioral_guidelines=rules.get("behavioral_guidelines", []),
         personality=soul.body("personality"),
-        boundaries=rules.get("boundaries", ()),
+        boundaries=rules.get("boundaries", []),
         strategy=soul.body("strategy"),
         capabilities=soul.body("capabilities"),
         relationships=soul.body("relationships"),
         financial_character=soul.body("financial_character"),
         raw_content=data.decode(soul.form.codec),
         content_hash=hashlib.sha256(data).hexdigest(),
-        sections=tuple(
+        sections=[
             SectionModel(
                 section.key, section.title, soul.line_at(section.start), section.body.strip(), rules[section.key]
             )
             for section in soul.sections
             if section.text.strip()
-        ),
+        ],
     )

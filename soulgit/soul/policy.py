@@ -16,7 +16,7 @@ GENESIS = "genesis"
 LOCKED_FIELDS = ("address", "creator", "born_at", "constitution_hash")
 _GENESIS_PARTS = ("genesis_prompt", "genesis_file")
 _BULLET = re.compile(r"(Name|Address|Creator|Born): *(.*)", re.I)
-_HASH = re.compile(r"sha256:[0-9a-fA-F]+")
+_HASH = re.compile(r"sha256:[0-9a-fA-F]{64}")
 _SWALLOWED = re.compile(rf"(?:{'|'.join(FIELDS)}):")
 
 
