@@ -1,0 +1,98 @@
+"""`soulgit.toml`: the settings that every clone shares."""
+
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Any
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.encoding import decode
+from soulgit.soul.schema import Limits, section_key
+from soulgit.store.layout import CONFIG
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Config:
+    branch: str = "main"
+    limits: Limits = field(default_factory=Limits)
+    drift: float = 0.5
+    """Reflection proposes the genesis as the purpose when alignment is below this."""
+    demo: bool = False
+    overlays: Mapping[str, object] = field(default_factory=dict)
+
+
+@lru_cache(maxsize=16)
+def parse_config(data: bytes) -> Config:
+    text, _ = decode(data, CONFIG)
+    try:
+        table = _lower_keys(tomllib.loads(text))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise _invalid(f"is not valid TOML: {error}") from None
+    if "format" not in table:
+        raise _invalid(f"has no `format = {FORMAT}` line")
+    if _typed(table, "format", int, FORMAT) > FORMAT:
+        raise SoulgitError(
+            "newer_format",
+            f"this workspace has format {table['format']}, and this soulgit reads format {FORMAT}",
+            "upgrade soulgit; the workspace has not been touched",
+        )
+    _only(table, "format", "branch", "demo", "limits", "thresholds", "overlays")
+    limits = {section_key(name): value for name, value in _typed(table, "limits", dict, {}).items()}
+    _only(limits, *(limit.name for limit in fields(Limits)))
+    thresholds = _lower_keys(_typed(table, "thresholds", dict, {}))
+    _only(thresholds, "drift")
+    drift = _typed(thresholds, "drift", float, Config.drift)
+    if not 0 <= drift <= 1:
+        raise _invalid(f"sets `drift` to {drift}, which is not from 0 to 1")
+    return Config(
+        branch=_typed(table, "branch", str, Config.branch).strip(),
+        limits=Limits(**{name: _typed(limits, name, int, 0) for name in limits}),
+        drift=drift,
+        demo=_typed(table, "demo", bool, False),
+        overlays=_typed(table, "overlays", dict, {}),
+    )
+
+
+def new_config(branch: str, demo: bool = False) -> bytes:
+    import tomlkit
+
+    document = tomlkit.document()
+    document.add("format", FORMAT)
+    document.add("branch", tomlkit.item(branch).comment("the approved branch"))
+    if demo:
+        document.add("demo", tomlkit.item(True).comment("made by `soulgit demo`: adopts no real agent"))
+    limits = tomlkit.table()
+    limits.comment("for soul/v1 files: characters of prose, items of a list")
+    limits.update(vars(Limits()))
+    document.add("limits", limits)
+    thresholds = tomlkit.table()
+    thresholds.add("drift", tomlkit.item(Config.drift).comment("below this alignment, reflection proposes the genesis"))
+    document.add("thresholds", thresholds)
+    return tomlkit.dumps(document).encode()
+
+
+def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
+    return {key.lower(): value for key, value in table.items()}
+
+
+def _typed(table: dict[str, Any], key: str, kind: type, default: object) -> Any:
+    value = table.get(key, default)
+    if kind is float and type(value) is int:
+        return float(min(value, 2**53))
+    if type(value) is not kind or (kind is int and value < 1):  # type: ignore[operator]
+        wanted = {int: "a whole number from 1", float: "a number", str: "text in quotes", bool: "true or false"}
+        raise _invalid(f"sets `{key}` to {value!r}, which is not {wanted.get(kind, 'a table')}")
+    return value
+
+
+def _only(table: dict[str, Any], *known: str) -> None:
+    for key in table:
+        if key not in known:
+            raise _invalid(f"has the unknown key {key!r}, where it takes {', '.join(known)}")
+
+
+def _invalid(problem: str) -> SoulgitError:
+    return SoulgitError("bad_config", f"{CONFIG} {problem}", f"correct it, then `git commit {CONFIG}`")

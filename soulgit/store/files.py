@@ -1,0 +1,113 @@
+"""Files that are replaced whole or not at all."""
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from soulgit.errors import SoulgitError
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    """Turn a failure of the file system into a refusal that names the file."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        step = "free some disk space" if full else "check the permissions of the file and its folder"
+        cause = f"could not write {path}: {error.strerror or error}"
+        raise SoulgitError("write_failed", cause, f"{step}, then run the command again") from None
+
+
+class Staged:
+    """New content, safely on disk and one rename away from `target`. Unpublished, it leaves no trace.
+
+    Whoever stages holds the workspace's lock, so a fixed temporary name is safe, and is reused after a crash.
+    """
+
+    def __init__(self, target: Path, data: bytes, temporary: Path | None = None, mode: int | None = None) -> None:
+        self.target = target
+        self.path = temporary or target.with_name(f".{target.name}.soulgit-new")
+        with writing_to(target):
+            self.path.unlink(missing_ok=True)
+            try:
+                self._write(data, mode)
+            except BaseException:
+                self.discard()
+                raise
+
+    def _write(self, data: bytes, mode: int | None) -> None:
+        old = None
+        with suppress(FileNotFoundError):
+            old = self.target.lstat()
+        if old and not stat.S_ISREG(old.st_mode):
+            old = None
+        if mode is None and old:
+            mode = stat.S_IMODE(old.st_mode)
+        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
+        with os.fdopen(os.open(self.path, flags, 0o666 if mode is None else 0o600), "wb") as file:
+            file.write(data)
+            file.flush()
+            if hasattr(os, "fchown") and (old or os.geteuid() == 0):
+                owner = old or self.target.parent.stat()
+                # Only root may give a file away; anyone else already owns what they could replace.
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
+            if mode is not None:
+                os.chmod(file.fileno() if os.chmod in os.supports_fd else self.path, mode)  # noqa: PTH101
+            os.fsync(file.fileno())
+
+    def publish(self) -> None:
+        with writing_to(self.target):
+            self.path.replace(self.target)
+            sync_folder(self.target.parent)
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.path.unlink()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.discard()
+
+
+def replace_file(target: Path, data: bytes, temporary: Path | None = None, mode: int | None = None) -> None:
+    with Staged(target, data, temporary, mode) as staged:
+        staged.publish()
+
+
+def read_file(path: Path, limit: int = -1) -> bytes | None:
+    """The bytes of a regular file, or None if there is none. A pipe in its place would block for ever."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return file.read(limit)
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise SoulgitError("unreadable", f"could not read {path}: {error.strerror}", "check its permissions") from None
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            # Some network file systems refuse this, and have made the rename durable already.
+            with suppress(OSError):
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def remove_empty_folders(folder: Path, stop: Path) -> None:
+    with suppress(OSError):
+        while stop in folder.parents:
+            folder.rmdir()
+            folder = folder.parent

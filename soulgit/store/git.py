@@ -1,0 +1,265 @@
+"""The only module that imports pygit2. Ids are hex strings, and its exceptions stop here."""
+
+import getpass
+import os
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from soulgit.errors import SoulgitError
+from soulgit.store.trailers import one_line
+
+try:
+    import pygit2
+    from pygit2.enums import FileMode, RepositoryOpenFlag
+except Exception as error:
+    raise SoulgitError(
+        "no_pygit2",
+        f"pygit2 could not be loaded: {error}",
+        "unset SSL_CERT_FILE and SSL_CERT_DIR if they name missing paths; otherwise reinstall soulgit",
+    ) from error
+
+Signer = Callable[[bytes], str]
+_ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
+_FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+
+pygit2.settings.enable_fsync_gitdir(True)
+# A history walk reads each object once, so a large cache only costs memory.
+pygit2.settings.cache_max_size(16 * 1024 * 1024)
+
+
+class Commit(NamedTuple):
+    id: str
+    tree: str
+    parents: tuple[str, ...]
+    time: int
+    message: str
+
+
+class Git:
+    def __init__(self, path: Path) -> None:
+        """Open the repository whose root, or git folder, is exactly `path`."""
+        try:
+            self._repo = pygit2.Repository(path, RepositoryOpenFlag.NO_SEARCH)
+        except (pygit2.GitError, KeyError, ValueError, OSError) as error:
+            raise _unusable(path, str(error)) from None
+        self.root = Path(self._repo.workdir or self._repo.path)
+        self.git_dir = Path(self._repo.path)
+        pointer = self.git_dir / "commondir"
+        self.common_dir = (self.git_dir / pointer.read_text().strip()).resolve() if pointer.exists() else self.git_dir
+
+    @classmethod
+    def create(cls, path: Path, branch: str) -> "Git":
+        with _writing():
+            pygit2.init_repository(path, initial_head=branch)
+        return cls(path)
+
+    def add_object_folder(self, folder: str) -> None:
+        """Also read objects from here, as a `pre-receive` hook must for git's quarantine."""
+        self._repo.odb.add_disk_alternate(folder)
+
+    @property
+    def is_shallow(self) -> bool:
+        return bool(self._repo.is_shallow)
+
+    def setting(self, name: str) -> str | None:
+        config = self._repo.config
+        return str(config[name]) if name in config else None
+
+    def identity(self) -> tuple[str, str]:
+        """Who is at the keyboard. It never fails for want of `user.name`."""
+        name = os.environ.get("GIT_COMMITTER_NAME") or self.setting("user.name") or _login()
+        email = os.environ.get("GIT_COMMITTER_EMAIL") or self.setting("user.email") or ""
+        name, email = (one_line(text.replace("<", "").replace(">", "")).strip(".,:;\"'\\ ") for text in (name, email))
+        return name or "soulgit", email
+
+    def head_branch(self) -> str | None:
+        target = self._repo.references["HEAD"].target
+        return target.removeprefix("refs/heads/") if isinstance(target, str) else None
+
+    def ref(self, name: str) -> str | None:
+        try:
+            return str(self._repo.references[name].resolve().target)
+        except (KeyError, ValueError):
+            return None
+
+    def refs(self, *prefixes: str) -> dict[str, str]:
+        names = sorted(name for name in self._repo.references if name.startswith(prefixes))
+        return {name: target for name in names if (target := self.ref(name))}
+
+    def revision(self, text: str) -> str | None:
+        try:
+            return str(self._repo.revparse_single(text).peel(pygit2.Commit).id)
+        except (KeyError, ValueError, pygit2.GitError):
+            return None
+
+    def commit(self, oid: str) -> Commit:
+        commit = self._commit(oid)
+        message = commit.raw_message.decode(errors="replace")
+        return Commit(oid, str(commit.tree_id), tuple(map(str, commit.parent_ids)), commit.commit_time, message)
+
+    def committer(self, oid: str) -> str:
+        who = self._commit(oid).committer
+        return person(who.raw_name.decode(errors="replace"), who.raw_email.decode(errors="replace"))
+
+    def was_replayed(self, oid: str) -> bool:
+        """Whether a rebase or cherry-pick made this commit from another."""
+        commit = self._commit(oid)
+        return (commit.author.raw_name, commit.author.time) != (commit.committer.raw_name, commit.committer.time)
+
+    def signature(self, oid: str) -> tuple[bytes, bytes] | None:
+        """A commit's signature and the bytes that it signs."""
+        signature, payload = self._commit(oid).gpg_signature
+        return (signature, payload) if signature else None
+
+    def blob_id(self, treeish: str, path: str) -> str | None:
+        """The id of the regular file at `path` in a commit or tree."""
+        entry = self._entry(treeish, path)
+        return str(entry.id) if entry is not None and entry.filemode in _FILES else None
+
+    def blob(self, oid: str) -> bytes:
+        return self._object(oid).read_raw()
+
+    def read(self, treeish: str, path: str) -> bytes | None:
+        oid = self.blob_id(treeish, path)
+        return self.blob(oid) if oid else None
+
+    def names(self, treeish: str, folder: str) -> list[str]:
+        entry = self._entry(treeish, folder)
+        return [child.name or "" for child in entry] if isinstance(entry, pygit2.Tree) else []
+
+    def changed_paths(self, old: str | None, new: str) -> list[str]:
+        diff = self._tree(old).diff_to_tree(self._tree(new)) if old else self._tree(new).diff_to_tree(swap=True)
+        return [os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas]
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        base = self._repo.merge_base(one, other)
+        return str(base) if base else None
+
+    def write_blob(self, data: bytes) -> str:
+        with _writing():
+            return str(self._repo.create_blob(data))
+
+    def write_commit(
+        self,
+        parents: tuple[str, ...],
+        blobs: Mapping[str, str | None],
+        message: str,
+        when: datetime,
+        signer: Signer | None = None,
+    ) -> str:
+        """Commit the first parent's tree with these files set or removed. No ref moves."""
+        name, email = self.identity()
+        who = pygit2.Signature(name, email or "soulgit@localhost", int(when.timestamp()), 0)
+        with _writing():
+            tree = self._patched(self._tree(parents[0]) if parents else None, blobs) or self._repo.TreeBuilder().write()
+            if signer is None:
+                return str(self._repo.create_commit(None, who, who, message, tree, list(parents)))
+            text = str(self._repo.create_commit_string(who, who, message, tree, list(parents)))
+            return str(self._repo.create_commit_with_signature(text, signer(text.encode())))
+
+    def staged(self, index: Path) -> dict[str, str]:
+        """Path to blob id, for the regular files of an index."""
+        return {entry.path: str(entry.id) for entry in _index(index) if entry.mode in _FILES}
+
+    def stage(self, index: Path, blobs: Mapping[str, str | None]) -> None:
+        """Set or remove entries in the index file at `index`, leaving all others."""
+        entries = _index(index)
+        for path, oid in blobs.items():
+            if oid:
+                entries.add(pygit2.IndexEntry(path, pygit2.Oid(hex=oid), FileMode.BLOB))
+            elif path in entries:
+                entries.remove(path)
+        with _writing():
+            entries.write()
+
+    def _patched(self, tree: pygit2.Tree | None, blobs: Mapping[str, str | None]) -> pygit2.Oid | None:
+        builder = self._repo.TreeBuilder(tree) if tree is not None else self._repo.TreeBuilder()
+        entries: dict[str, tuple[pygit2.Oid | str | None, FileMode]] = {}
+        folders: dict[str, dict[str, str | None]] = {}
+        for path, oid in blobs.items():
+            name, _, rest = path.partition("/")
+            if rest:
+                folders.setdefault(name, {})[rest] = oid
+            else:
+                entries[name] = oid, FileMode.BLOB
+        for name, inside in folders.items():
+            child = tree[name] if tree is not None and name in tree else None
+            entries[name] = self._patched(child if isinstance(child, pygit2.Tree) else None, inside), FileMode.TREE
+        for name, (target, mode) in entries.items():
+            if target:
+                builder.insert(name, target, mode)
+            elif builder.get(name) is not None:
+                builder.remove(name)
+        return builder.write() if len(builder) else None
+
+    def _object(self, oid: str) -> pygit2.Object:
+        try:
+            return self._repo[oid]
+        except (KeyError, ValueError, OSError, pygit2.GitError):
+            raise SoulgitError(
+                "missing_object",
+                f"git object {oid[:12]} is missing or damaged",
+                "in a partial clone, run `git fetch --refetch --no-filter`; otherwise run `git fsck`",
+            ) from None
+
+    def _commit(self, oid: str) -> pygit2.Commit:
+        found = self._object(oid)
+        return found if isinstance(found, pygit2.Commit) else found.peel(pygit2.Commit)
+
+    def _tree(self, treeish: str) -> pygit2.Tree:
+        found = self._object(treeish)
+        return found if isinstance(found, pygit2.Tree) else found.peel(pygit2.Tree)
+
+    def _entry(self, treeish: str, path: str) -> pygit2.Object | None:
+        try:
+            return self._tree(treeish)[path]
+        except KeyError:
+            return None
+
+
+def person(name: str, email: str) -> str:
+    return one_line(f"{name} <{email}>" if email and email != "soulgit@localhost" else name)
+
+
+def is_branch_name(name: str) -> bool:
+    return "\0" not in name and bool(pygit2.reference_is_valid_name(f"refs/heads/{name}"))
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return ""
+
+
+def _index(path: Path) -> pygit2.Index:
+    try:
+        return pygit2.Index(str(path))
+    except (pygit2.GitError, OSError, ValueError) as error:
+        raise SoulgitError(
+            "unsupported_repository",
+            f"the git index is split, sparse or damaged, and pygit2 cannot read it ({error})",
+            f"turn off `core.splitIndex` and `index.sparse`, or {_ELSEWHERE}",
+        ) from None
+
+
+def _unusable(path: Path, cause: str) -> SoulgitError:
+    for sign, what in (("object format", "SHA-256 object ids"), ("refstorage", "reftable"), ("extension", cause)):
+        if sign in cause:
+            return SoulgitError("unsupported_repository", f"{path} uses what pygit2 cannot open: {what}", _ELSEWHERE)
+    if "owned" in cause:
+        hint = f"run soulgit as its owner, or `git config --global --add safe.directory {path}`"
+        return SoulgitError("unsupported_repository", f"the repository at {path} belongs to another user", hint)
+    return SoulgitError("no_repository", f"{path} is not the root of a git repository", "run `soulgit init` there")
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except (pygit2.GitError, OSError) as error:
+        hint = "free some disk space or correct the permissions, then run the command again"
+        raise SoulgitError("write_failed", f"could not write to the repository: {error}", hint) from None

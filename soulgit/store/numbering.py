@@ -1,0 +1,180 @@
+"""What one commit means for one soul: whether it is a version, which number it has, and who made it."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import NamedTuple
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.document import Soul
+from soulgit.soul.merge import changed_sections
+from soulgit.soul.policy import GENESIS, broken_locks, locked_parts
+from soulgit.soul.schema import MAX_SOUL_BYTES
+from soulgit.soul.scores import Genesis, genesis_of
+from soulgit.soul.stamps import version_stamp
+from soulgit.store import layout
+from soulgit.store.git import Commit, Git
+from soulgit.store.trailers import Trailers, parse_trailers, subject_of
+
+_MERGES_PROPOSAL = re.compile(r"Merge (?:(?:remote-tracking )?branch '|pull request #\d+ from )(?:[^\s']*/)?proposal/")
+
+
+class Node(NamedTuple):
+    """A version, as the cache holds it."""
+
+    id: int
+    previous: int | None
+    origin: int
+    """The version that fixed the genesis: the first, or the last that set it anew."""
+    number: int
+    first: int
+    """The number of the soul's first version."""
+    personality: str
+    """Its id at the time, which a rename may since have changed."""
+    commit: str
+    blob: str
+    genesis_blob: str | None
+    content: bytes
+    """A hash of all but the stamps."""
+    time: int
+    source: str
+    reason: str
+    section_keys: str
+    alignment: float
+    approved_by: str | None
+    proposal: str | None
+    is_proposal: bool
+    """The commit is the proposal itself. On the approved branch, that means a fast-forward or a rebase."""
+    inherited: bool
+    """It predates the workspace, so no policy applied to it."""
+    locks: str
+    """The locked parts in force after it, as JSON."""
+    sound: bool
+    """It can be decoded, and keeps those locks."""
+
+    @property
+    def sections(self) -> list[str]:
+        return self.section_keys.split("\n") if self.section_keys else []
+
+
+class Blobs:
+    """Souls by blob id. Neighbouring commits ask for the same few again and again."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self.read = lru_cache(maxsize=32)(self._read)
+        self.genesis = lru_cache(maxsize=8)(self._genesis)
+
+    def soul(self, oid: str) -> Soul:
+        return self.read(oid)[0]
+
+    def text(self, oid: str | None) -> str:
+        return self.soul(oid).text if oid else ""
+
+    def _read(self, oid: str) -> tuple[Soul, bool]:
+        """The soul, and whether it was readable. What got past the hook must not stop history from being shown."""
+        data = self._git.blob(oid)
+        try:
+            return Soul.parse(data), True
+        except SoulgitError:
+            return Soul(data[:MAX_SOUL_BYTES].decode(errors="replace").replace("\0", "\ufffd")), False
+
+    def _genesis(self, blob: str, genesis_blob: str | None) -> Genesis:
+        return genesis_of(self.soul(blob), self.text(genesis_blob))
+
+
+class Numbering:
+    def __init__(self, git: Git, blobs: Blobs, node: Callable[[int], Node]) -> None:
+        self._git = git
+        self._blobs = blobs
+        self._node = node
+
+    def step(self, personality: str, commit: Commit, parents: list[Node | None], new_id: int) -> Node | None:
+        """The version in force at `commit`: one of its parents', or a new one with `new_id`."""
+        known = list({node.id: node for node in parents if node}.values())
+        blob = self._git.blob_id(commit.tree, layout.path_of(personality))
+        if blob is None:
+            return max(known, key=_rank, default=None)
+        genesis_blob = self._git.blob_id(commit.tree, layout.path_of(personality, layout.GENESIS))
+        if len(known) == 1 and (known[0].blob, known[0].genesis_blob) == (blob, genesis_blob):
+            return known[0]
+
+        soul, readable = self._blobs.read(blob)
+        content = hashlib.sha1(f"{soul.form}{genesis_blob}{soul.unstamped}".encode(), usedforsecurity=False).digest()
+        trailers = parse_trailers(commit.message)
+        if trailers.personality and personality not in trailers.personality:
+            trailers = Trailers()
+        approved = _approved(commit, trailers, known)
+        parent = known[0] if approved else max(known, key=_rank, default=None)
+        if parent and parent.content == content:
+            return parent
+
+        other = next((node for node in known if node is not parent), None)
+        inherited = (parent is None or parent.inherited) and (
+            bool(trailers.imported_from) or not any(self._git.blob_id(oid, layout.CONFIG) for oid in commit.parents)
+        )
+        now = locked_parts(soul, self._blobs.text(genesis_blob))
+        origin, locks, sound = self._locks(now, parent, other, trailers, inherited)
+        genesis = self._blobs.genesis(*((origin.blob, origin.genesis_blob) if origin else (blob, genesis_blob)))
+        sections = changed_sections(self._blobs.soul(parent.blob) if parent else None, soul)
+        if parent and parent.genesis_blob != genesis_blob and "genesis_prompt" not in sections:
+            sections = (*sections, "genesis_prompt")
+        # A merge with no trailers of its own speaks for the proposal that it brings in.
+        proposal = None if trailers.source else approved or (other if other and other.is_proposal else None)
+        own = bool(trailers.branch or (proposal and not approved))
+        replayed = bool(trailers.branch) and self._git.was_replayed(commit.id)
+        return Node(
+            id=new_id,
+            previous=parent.id if parent else None,
+            origin=origin.id if origin else new_id,
+            number=parent.number + 1 if parent else version_stamp(soul) or 1,
+            first=parent.first if parent else version_stamp(soul) or 1,
+            personality=personality,
+            commit=commit.id,
+            blob=blob,
+            genesis_blob=genesis_blob,
+            content=content,
+            time=commit.time,
+            source=proposal.source if proposal else trailers.source or "external",
+            reason=proposal.reason if proposal else trailers.reason or subject_of(commit.message),
+            section_keys="\n".join(sections),
+            alignment=genesis.alignment(soul),
+            approved_by=trailers.approved_by or (self._git.committer(commit.id) if approved or replayed else None),
+            proposal=trailers.proposal or (commit.parents[-1][:12] if approved else commit.id[:12] if own else None),
+            is_proposal=own,
+            inherited=inherited,
+            locks=locks,
+            sound=sound and readable,
+        )
+
+    def _locks(
+        self, now: dict[str, str], parent: Node | None, other: Node | None, trailers: Trailers, inherited: bool
+    ) -> tuple[Node | None, str, bool]:
+        """The version that fixed the genesis (None for this one), the locks in force, and whether they were kept."""
+        written = json.dumps(now)
+        if parent is None or GENESIS in trailers.unlock:
+            return None, written, True
+        # The other side of a merge may hold a deliberate unlock.
+        for side in (parent, other) if other and other.sound and not other.is_proposal else (parent,):
+            origin = self._node(side.origin)
+            if inherited or written == side.locks:
+                return origin, written, True
+            genesis = self._blobs.genesis(origin.blob, origin.genesis_blob)
+            if set(broken_locks(json.loads(side.locks), now, genesis)) <= set(trailers.unlock):
+                return origin, written, True
+        return self._node(parent.origin), parent.locks, False
+
+
+def _rank(node: Node) -> tuple[int, bool]:
+    return node.number, not node.is_proposal
+
+
+def _approved(commit: Commit, trailers: Trailers, known: list[Node]) -> Node | None:
+    """The proposal that a merge approves. However many commits it has, it then counts as one version."""
+    if len(known) != 2:
+        return None
+    ours, theirs = known
+    named = trailers.proposal or _MERGES_PROPOSAL.match(commit.message)
+    return theirs if named or (theirs.is_proposal and ours.number >= theirs.number - 1) else None

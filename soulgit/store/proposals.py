@@ -1,0 +1,161 @@
+"""Proposals as refs: a branch while it waits, a hidden ref when it is blocked or rejected."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+from soulgit.soul.document import Soul
+from soulgit.soul.merge import changed_sections
+from soulgit.store import layout
+from soulgit.store.repository import Store
+from soulgit.store.trailers import Trailers, describe, parse_trailers, subject_of
+
+ID_LENGTH = 12
+
+
+class Branch(NamedTuple):
+    """A proposal as git holds it."""
+
+    commit: str
+    ref: str
+    target: str
+    """What `ref` points at: the proposal, or its rejection."""
+    name: str
+    personality: str
+    path: str
+    """The soul that it changes. After a rename this is still the old path."""
+    base: str
+    time: int
+    trailers: Trailers
+    """With a source and a reason, even where plain git made the branch."""
+    other_paths: tuple[str, ...]
+    rejection: Trailers | None
+
+    @property
+    def id(self) -> str:
+        return self.commit[:ID_LENGTH]
+
+    @property
+    def slug(self) -> str:
+        return self.name.rpartition("/")[2]
+
+    def souls(self, store: Store) -> tuple[Soul | None, Soul | None]:
+        """The soul where the proposal started, and as it proposes."""
+        old, new = (store.git.blob_id(commit, self.path) for commit in (self.base, self.commit))
+        return store.history.blobs.soul(old) if old else None, store.history.blobs.soul(new) if new else None
+
+
+def branches(store: Store, personality: str | None = None, rejected: bool = True) -> list[Branch]:
+    """Oldest first. A proposal that has two refs, as after a crash, is listed once, and a rejection counts most."""
+    tip = store.tip()
+    refs = store.git.refs(layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
+    rejected_ids = {ref.rpartition("/")[2] for ref in refs if ref.startswith(layout.REJECTED_REFS)}
+    found: dict[str, Branch] = {}
+    for ref, target in refs.items():
+        is_rejection = ref.startswith(layout.REJECTED_REFS)
+        if (is_rejection and not rejected) or (not is_rejection and target[:ID_LENGTH] in rejected_ids):
+            continue
+        branch = read_branch(store, ref, target, tip)
+        if branch and personality in (None, branch.personality):
+            found.setdefault(branch.commit, branch)
+    return sorted(found.values(), key=lambda branch: branch.time)
+
+
+def read_branch(store: Store, ref: str, target: str, tip: str) -> Branch | None:
+    """None for a ref that proposes nothing."""
+    git = store.git
+    commit = git.commit(target)
+    rejection = None
+    if ref.startswith(layout.REJECTED_REFS):
+        if not commit.parents:
+            return None
+        rejection, commit = parse_trailers(commit.message), git.commit(commit.parents[0])
+    trailers = parse_trailers(commit.message)
+    base = git.merge_base(commit.id, tip)
+    if base == commit.id and trailers.branch and commit.parents:
+        base = commit.parents[0]
+    if base is None or base == commit.id:
+        return None
+    # A forge's "update branch" puts merges on top of the commit that says who proposed what.
+    first = commit
+    while len(first.parents) > 1 and not trailers.source:
+        first = git.commit(first.parents[0])
+        trailers = parse_trailers(first.message)
+    trailers = trailers._replace(
+        source=trailers.source or "external", reason=trailers.reason or subject_of(first.message)
+    )
+
+    paths = git.changed_paths(base, commit.id)
+    touched = [owner for path in paths if (owner := layout.owner_of(path))]
+    named = ref.split("/")[3] if ref.count("/") > 3 else ""
+    renamed = bool(trailers.branch) and layout.is_id(named) and not git.blob_id(base, layout.path_of(named))
+    personality = (
+        named if named in touched or renamed else next(iter(touched), named if layout.is_id(named) else layout.MAIN)
+    )
+    own = layout.path_of(touched[0] if renamed and touched else personality)
+    if ref.startswith(layout.PROPOSAL_REFS):
+        name = ref.removeprefix("refs/heads/")
+    else:
+        name = (rejection.branch if rejection else "") or trailers.branch
+    others = tuple(path for path in paths if path != own)
+    return Branch(commit.id, ref, target, name, personality, own, base, commit.time, trailers, others, rejection)
+
+
+def create(
+    store: Store,
+    base: str,
+    old: Soul,
+    new: Soul,
+    trailers: Trailers,
+    when: datetime,
+    slug: str = "",
+    blocked: bool = False,
+) -> Branch:
+    """Make a one-commit proposal on top of `base`, without a checkout."""
+    personality = trailers.personality[0]
+    sections = changed_sections(old, new)
+    space = layout.BLOCKED_REFS if blocked else layout.PROPOSAL_REFS
+    # The name comes from the diff. A reason is only a claim, and `git branch` would show it as a fact.
+    stem = slug or "-".join(re.findall("[a-z0-9]+", " ".join(sections[:2])))[:40].strip("-") or "change"
+    taken = store.git.refs(f"{space}{personality}")
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
+    # A branch called `proposal/main` would leave git no room for `proposal/main/…`.
+    folder = f"{personality}-" if f"{space}{personality}" in taken else f"{personality}/"
+    free = next(
+        folder + slug for slug in slugs if not any(f"{ref}/".startswith(f"{space}{folder}{slug}/") for ref in taken)
+    )
+    trailers = trailers._replace(section=sections, branch=f"proposal/{free}")
+    path = layout.path_of(personality)
+    message = trailers.message(describe(personality, sections))
+    commit = store.git.write_commit((base,), {path: store.git.write_blob(new.to_bytes())}, message, when)
+    ref = space + free
+    store.writer.set_ref(ref, commit, None)
+    return Branch(
+        commit, ref, commit, trailers.branch, personality, path, base, int(when.timestamp()), trailers, (), None
+    )
+
+
+def reject(store: Store, branch: Branch, reason: str, who: str, when: datetime) -> Branch:
+    """Keep the text and the reason where no merge finds them."""
+    trailers = Trailers(
+        "human", reason, (branch.personality,), branch=branch.name, proposal=branch.id, rejected_by=who
+    )  # fmt: skip
+    commit = store.git.write_commit(
+        (branch.commit,), {}, trailers.message(f"{branch.personality}: reject {branch.id}"), when
+    )
+    ref = f"{layout.REJECTED_REFS}{branch.personality}/{branch.id}"
+    store.writer.set_ref(ref, commit, store.git.ref(ref))
+    _remove_refs(store, branch, layout.PROPOSAL_REFS, layout.BLOCKED_REFS)
+    return branch._replace(ref=ref, target=commit, rejection=trailers)
+
+
+def remove(store: Store, branch: Branch) -> None:
+    """Drop every ref to a proposal. A branch that has moved to other text is another proposal, and stays."""
+    _remove_refs(store, branch, layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
+
+
+def _remove_refs(store: Store, branch: Branch, *spaces: str) -> None:
+    checked_out = f"refs/heads/{store.git.head_branch()}"
+    for ref, target in store.git.refs(*spaces).items():
+        if target in (branch.commit, branch.target) and ref != checked_out:
+            store.writer.set_ref(ref, None, target)

@@ -1,0 +1,93 @@
+"""The `Soul-*` trailers of a commit message.
+
+pygit2's own parser loses repeated keys and can be fooled by a `---` line, so these are read here.
+"""
+
+import re
+from typing import NamedTuple
+
+from soulgit.soul.policy import SOURCES
+from soulgit.soul.schema import section_title
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
+_TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:(.*)", re.S)
+_SQUASH = "Squashed commit of the following:"
+
+
+class Trailers(NamedTuple):
+    """Claims, not proof: anyone who can commit can write them. An absent trailer is empty."""
+
+    source: str = ""
+    reason: str = ""
+    personality: tuple[str, ...] = ()
+    section: tuple[str, ...] = ()
+    evidence: str = ""
+    branch: str = ""
+    """On a proposal and on its rejection: the branch that it was made as."""
+    proposal: str = ""
+    """On an approval or a rejection: the proposal's id."""
+    approval: str = ""
+    approved_by: str = ""
+    rejected_by: str = ""
+    unlock: tuple[str, ...] = ()
+    imported_from: str = ""
+    renamed_from: str = ""
+
+    def lines(self) -> list[str]:
+        return [
+            f"{_KEYS[name]}: {line}"
+            for name, value in self._asdict().items()
+            for item in ((value,) if isinstance(value, str) else value)
+            if (line := one_line(item))
+        ]
+
+    def message(self, subject: str) -> str:
+        return "\n".join([one_line(subject), "", *self.lines(), ""])
+
+
+_KEYS = {name: "Soul-" + name.replace("_", "-").title() for name in Trailers._fields}
+_NAMES = {key.lower(): name for name, key in _KEYS.items()}
+_REPEATED = ("personality", "section", "unlock")
+
+
+def one_line(text: str) -> str:
+    """Text that can neither start a trailer nor steer a terminal."""
+    return " ".join((text if text.isprintable() else _CONTROL.sub(" ", text)).split())
+
+
+def subject_of(message: str) -> str:
+    return one_line(message.lstrip().partition("\n")[0])
+
+
+def describe(personality: str, sections: tuple[str, ...], verb: str = "change") -> str:
+    """A subject line made from what changed, never from what the author claims."""
+    names = [section_title(key)[:30] for key in sections[:3]]
+    more = f" and {len(sections) - 3} more" if len(sections) > 3 else ""
+    return f"{personality}: {verb} {', '.join(names)}{more}"
+
+
+def parse_trailers(message: str) -> Trailers:
+    """Read the last block of trailers that has any of ours; a forge may add `Co-authored-by` below it."""
+    if message.startswith(_SQUASH):
+        message = message.replace("\n    ", "\n")
+    for paragraph in reversed(message.replace("\r\n", "\n").strip().split("\n\n")[1:]):
+        found: dict[str, list[str]] = {}
+        lines = paragraph.strip().replace("\n ", " ").replace("\n\t", " ").split("\n")
+        trailers = [trailer for line in lines if (trailer := _TRAILER.match(line))]
+        for trailer in trailers:
+            if name := _NAMES.get(trailer[1].lower()):
+                found.setdefault(name, []).append(one_line(trailer[2]))
+        if found:
+            return _from_values(found)
+        if not trailers and paragraph.strip("-\n "):
+            break
+    return Trailers()
+
+
+def _from_values(found: dict[str, list[str]]) -> Trailers:
+    sources = {source.lower() for source in found.get("source", ())}
+    if sources:
+        # Two different sources cannot both be true, so the author is unknown.
+        found["source"] = [*sources] if len(sources) == 1 and sources <= {*SOURCES} else ["external"]
+    values = {name: tuple(values) if name in _REPEATED else values[0] for name, values in found.items()}
+    return Trailers(**values)  # type: ignore[arg-type]
