@@ -1,0 +1,42 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: demo test test-real test-openclaw lint format docs bench
+
+demo: $(VENV)/.installed
+	$(BIN)/soulgit demo "$$(mktemp -d)/soulgit-demo"
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto
+
+# Against the runtimes' own loaders, a real entailment model and llama.cpp. Needs micromamba and about 4 GB.
+test-real: $(VENV)/.installed-dev
+	sh tests/real/install-runtimes.sh
+	bash tests/real/install-llama.sh
+	$(BIN)/pytest -m real tests/real
+
+test-openclaw: $(VENV)/.installed-dev
+	sh tests/real/install-runtimes.sh openclaw
+	$(BIN)/pytest -m real -k openclaw tests/real
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed

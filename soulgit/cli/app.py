@@ -1,0 +1,146 @@
+"""The table of commands, and the one place where failures become exit statuses."""
+
+import inspect
+import io
+import os
+import sys
+from collections.abc import Callable, Iterable
+from functools import wraps
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+
+from soulgit import __version__
+from soulgit.cli.terminal import Options, options, report
+from soulgit.errors import SoulgitError
+
+# Each command is the module of that name in `soulgit.cli.commands`: a function `run`, or a dict `COMMANDS`.
+PANELS = {
+    "Start": ("demo", "init"),
+    "Guard": ("status",),
+    "Change": ("update", "propose", "commit", "edit", "genesis", "convert", "reflect"),
+    "Review": ("proposals", "diff", "approve", "reject"),
+    "History": ("show", "log", "alignment"),
+    "Check": ("validate", "hooks"),
+}
+NAMES = [name for names in PANELS.values() for name in names]
+REFUSED, USAGE, BUG = 1, 2, 3
+
+Workspace = Annotated[
+    str | None, typer.Option("-C", "--workspace", metavar="PATH", help="The workspace.", rich_help_panel="Everywhere")
+]
+Personality = Annotated[
+    str | None, typer.Option("-p", "--personality", metavar="ID", help="The personality.", rich_help_panel="Everywhere")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.", rich_help_panel="Everywhere")]
+_EVERYWHERE = {"at_workspace": (Workspace, None), "as_personality": (Personality, None), "as_json": (Json, False)}
+
+
+def build(names: Iterable[str] = NAMES) -> typer.Typer:
+    """The application, with only these commands: importing and building all would slow each of them."""
+    app = _group("Keep an AI agent's SOUL.md in git: the agent proposes, its creator decides.", _root)
+    for name in names:
+        panel = next(panel for panel, members in PANELS.items() if name in members)
+        module = import_module(f"soulgit.cli.commands.{name}")
+        if hasattr(module, "COMMANDS"):
+            group = _group(module.__doc__ or "", lambda: None)
+            for member, function in module.COMMANDS.items():
+                group.command(member)(_with_options(function))
+            app.add_typer(group, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(_with_options(module.run))
+    return app
+
+
+def run(arguments: list[str]) -> int:
+    # Read before parsing, so that a usage error is JSON too.
+    vars(options).update(vars(Options(json="--json" in arguments)))
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = typer.main.get_command(build(_needed(arguments))).main(
+            arguments or ["--help"], "soulgit", standalone_mode=False
+        )
+        return status if isinstance(status, int) else 0
+    except SoulgitError as error:
+        report(error)
+        return USAGE if error.code == "usage" else REFUSED
+    except SystemExit as stop:  # shell completion, or a closed pipe
+        return stop.code if isinstance(stop.code, int) else 0
+    except typer.Abort:
+        return 130
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        report(
+            SoulgitError(
+                "usage", error.format_message(), f"see `{context.command_path if context else 'soulgit'} --help`"
+            )
+        )
+        return USAGE
+    except OSError as error:
+        cause = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}"
+        report(SoulgitError("io", cause, "check the path, its permissions and the free disk space"))
+        return REFUSED
+    except Exception as error:
+        if os.environ.get("SOULGIT_DEBUG"):
+            raise
+        hint = "run it again with SOULGIT_DEBUG=1, and report the traceback"
+        report(SoulgitError("bug", f"a bug in soulgit: {type(error).__name__}: {error}", hint))
+        return BUG
+
+
+def _needed(arguments: list[str]) -> list[str]:
+    """The command that is named, or all of them for help, completion and a name that is misspelt."""
+    rest = iter(arguments)
+    for word in rest:
+        if word in ("-C", "--workspace", "-p", "--personality"):
+            next(rest, None)
+        elif word in NAMES:
+            return [word]
+        elif word == "--version":
+            return []
+        elif word != "--json" and not word.startswith(("-C", "-p", "--workspace=", "--personality=")):
+            break
+    return NAMES
+
+
+def _group(help: str, callback: Callable[..., None]) -> typer.Typer:
+    group = typer.Typer(
+        help=help, rich_markup_mode="markdown", context_settings={"help_option_names": ["-h", "--help"]}
+    )
+    group.callback(help=help)(_with_options(callback))
+    return group
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"soulgit {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def _with_options(function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
+    def command(at_workspace: str | None, as_personality: str | None, as_json: bool, **arguments: object) -> Any:
+        options.workspace = at_workspace or options.workspace
+        options.personality = options.personality if as_personality is None else as_personality
+        options.json = options.json or as_json
+        return function(**arguments)
+
+    signature = inspect.signature(function)
+    extra = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, (kind, default) in _EVERYWHERE.items()
+    ]
+    command.__signature__ = signature.replace(parameters=[*signature.parameters.values(), *extra])  # type: ignore[attr-defined]
+    command.__annotations__ = {**function.__annotations__, **{name: kind for name, (kind, _) in _EVERYWHERE.items()}}
+    return command

@@ -1,0 +1,15 @@
+from typing import Annotated
+
+import typer
+
+from soulgit.cli.arguments import ProposalId, Sign, open_workspace
+from soulgit.cli.views import show_result
+
+
+def run(
+    id: ProposalId,
+    force: Annotated[bool, typer.Option("--force", help="Even if the linked runtime would drop the soul.")] = False,
+    sign: Sign = None,
+) -> int:
+    """Merge a proposal. Its id names exactly the text that you reviewed."""
+    return show_result(open_workspace().approve(id, force=force, sign=sign))

@@ -1,0 +1,60 @@
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from soulgit.cli.arguments import SectionFilter, open_workspace
+from soulgit.cli.terminal import Span, emit, table
+from soulgit.cli.views import score, titles
+
+if TYPE_CHECKING:
+    from soulgit.workspace.results import Version
+
+
+def run(
+    limit: Annotated[int | None, typer.Option("-n", "--limit", metavar="N", min=0, help="Only the newest N.")] = None,
+    section: SectionFilter = None,
+    source: Annotated[str | None, typer.Option("--source", metavar="SOURCE", help="Only from this source.")] = None,
+    grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Only where this phrase came or went.")] = None,
+) -> None:
+    """List a soul's versions, newest first. On a terminal, runs of reflections fold into one line."""
+    versions = open_workspace().log(limit, section=section, source=source, grep=grep)
+    fold = sys.stdout.isatty() and not (section or source or grep)
+    emit(
+        {"versions": versions}, lambda: table(_rows(versions, fold)) if versions else ["No version matches."], page=True
+    )
+
+
+def _rows(versions: "list[Version]", fold: bool) -> Iterator[tuple[str | Span, ...]]:
+    for routine, group in groupby(
+        versions, key=lambda version: fold and version.source == "reflection" and not version.proposal
+    ):
+        run = list(group)
+        if routine and len(run) > 1:
+            sections = titles(dict.fromkeys(key for version in run for key in version.sections), 2)
+            cells = (
+                f"v{run[-1].version}-{run[0].version}",
+                _minute(run[0]),
+                "reflection",
+                f"{run[0].alignment:.2f}",
+                sections,
+            )
+            yield tuple(Span(cell, "dim") for cell in (*cells, f"{len(run)} reflections"))
+            continue
+        for version in run:
+            approver = f" (approved by {version.approved_by.partition(' <')[0]})" if version.approved_by else ""
+            number = Span(f"v{version.version}", "yellow")
+            yield (
+                number,
+                _minute(version),
+                version.source,
+                score(version.alignment),
+                titles(version.sections, 2),
+                version.reason + approver,
+            )
+
+
+def _minute(version: "Version") -> str:
+    return version.time[:16].replace("T", " ")

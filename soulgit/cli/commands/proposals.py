@@ -1,0 +1,38 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from soulgit.cli.arguments import open_workspace
+from soulgit.cli.terminal import Line, Span, emit, table
+from soulgit.cli.views import ago, titles
+
+
+def run(all: Annotated[bool, typer.Option("--all", help="Also those that are approved or rejected.")] = False) -> None:
+    """List the proposals that wait for a decision."""
+    ws = open_workspace()
+    proposals = ws.proposals(all)
+
+    def lines() -> Iterator[Line]:
+        rows = []
+        for proposal in proposals:
+            flags = [change.flag for change in ws.diff(proposal.id).changes] if proposal.state == "pending" else []
+            state = "conflicts" if proposal.conflicts and proposal.state == "pending" else proposal.state
+            why = f" (rejected: {proposal.rejection_reason})" if proposal.rejection_reason else ""
+            rows.append(
+                (
+                    Span(proposal.id, "yellow"),
+                    proposal.personality,
+                    Span(state, "red" if state in ("blocked", "conflicts") else ""),
+                    proposal.source,
+                    ago(proposal.time),
+                    titles(proposal.sections),
+                    Span("! weakens", "red bold")
+                    if "weakens" in flags
+                    else Span("? changed" * ("changed" in flags), "yellow"),
+                    Span(f'"{proposal.reason}"{why}', "dim"),
+                )
+            )
+        yield from table(rows) if rows else ["No proposals." if all else "No proposals are waiting."]
+
+    emit({"proposals": proposals}, lines, page=True)

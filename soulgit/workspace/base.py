@@ -1,0 +1,176 @@
+"""An open workspace: how it is found, whose it is, and the lock that every write takes."""
+
+import os
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import wraps
+from pathlib import Path
+from typing import Concatenate, Literal, ParamSpec, Self, TypeVar, cast
+
+from soulgit.errors import SoulgitError
+from soulgit.store import layout
+from soulgit.store.config import parse_config
+from soulgit.store.files import read_file
+from soulgit.store.git import Git
+from soulgit.store.history import Progress
+from soulgit.store.repository import Store
+from soulgit.store.writer import MovedError
+from soulgit.workspace.machine import Machine
+from soulgit.workspace.notify import notify
+from soulgit.workspace.results import Event
+
+Role = Literal["creator", "agent"]
+StrPath = str | os.PathLike[str]
+P = ParamSpec("P")
+R = TypeVar("R")
+W = TypeVar("W", bound="Base")
+
+_ATTEMPTS = 8
+
+
+def default_folder() -> Path:
+    """Where `adopt` keeps a person's agents when no workspace is named."""
+    from platformdirs import user_data_path
+
+    return user_data_path("soulgit", appauthor=False)
+
+
+def locate(path: StrPath | None = None) -> Path:
+    """The workspace meant, or where one would be: `path`, SOULGIT_WORKSPACE, the nearest above, the default."""
+    named = path if path is not None else os.environ.get("SOULGIT_WORKSPACE") or None
+    try:
+        start = Path(os.path.realpath(os.path.expanduser(named or ".")))  # noqa: PTH111 (never raises)
+    except FileNotFoundError:
+        return default_folder()
+    if named is None or os.path.isdir(start):  # noqa: PTH112
+        for folder in (start, *start.parents):
+            if os.path.isfile(folder / layout.CONFIG):  # noqa: PTH113
+                return folder
+    return default_folder() if named is None else start
+
+
+def role_of(role: Role | None) -> Role:
+    """The environment can take the creator's role away, and an argument cannot give it back."""
+    named = os.environ.get("SOULGIT_ROLE", "").strip().lower() or "creator"
+    if {named, role or "creator"} - {"creator", "agent"}:
+        raise SoulgitError("bad_role", f"{role or named!r} is not a role", "set SOULGIT_ROLE to creator or agent")
+    return "agent" if "agent" in (named, role) else "creator"
+
+
+def require_creator(role: Role, action: str) -> None:
+    if role != "creator":
+        hint = "ask for the change with `soulgit propose`; the creator decides"
+        raise SoulgitError("forbidden", f"only the creator can {action}, and this runs as the agent", hint)
+
+
+class Base:
+    """The state that all of `Workspace`'s jobs share. Give each thread an object of its own."""
+
+    def __init__(self, store: Store, personality: str | None = None, role: Role | None = None) -> None:
+        self._store = store
+        self._machine = Machine(store.local)
+        self._chosen = None if personality is None else layout.checked_id(personality)
+        self._role = role_of(role)
+        self._clock: Callable[[], datetime] = lambda: datetime.now(UTC)
+        self._events: list[Event] | None = None
+
+    @classmethod
+    def open(
+        cls,
+        path: StrPath | None = None,
+        personality: str | None = None,
+        *,
+        role: Role | None = None,
+        progress: Progress | None = None,
+    ) -> Self:
+        """Open the workspace at or above `path`. As `role="agent"` it can read, reflect and propose, but not decide."""
+        root = locate(path)
+        config = read_file(root / layout.CONFIG)
+        if config is None:
+            where = "here or above" if root == default_folder() and path is None else f"at {root}"
+            hint = (
+                "run `soulgit adopt` for your agents, `soulgit init` for this folder, or `soulgit demo` to look around"
+            )
+            raise SoulgitError("no_workspace", f"there is no soulgit workspace {where}", hint)
+        branch = parse_config(config).branch
+        store = Store(Git(root), branch)
+        store.history.progress = progress
+        store.writer.recover()
+        return cls(store, personality, role)
+
+    @property
+    def path(self) -> Path:
+        return self._store.git.root
+
+    @property
+    def role(self) -> Role:
+        return self._role
+
+    @property
+    def personality(self) -> str:
+        """The one that was asked for, else the one chosen with `use`, else `main`, else the only one."""
+        if self._chosen:
+            if not self._has(self._chosen):
+                raise self._no_personality(f"there is no personality {self._chosen!r}")
+            return self._chosen
+        for name in (self._machine.active(), layout.MAIN):
+            if name and self._has(name):
+                return name
+        if len(ids := self._ids()) == 1:
+            return ids[0]
+        raise self._no_personality("this workspace has several personalities" if ids else "this workspace has no soul")
+
+    def using(self, personality: str | None) -> Self:
+        """The same workspace, for another personality."""
+        other = type(self)(self._store, personality, self._role)
+        other._clock, other._events = self._clock, self._events
+        return other
+
+    def _ids(self) -> list[str]:
+        ids = self._store.personalities(self._store.tip())
+        return ids + [name for name in (layout.MAIN, *self._machine.linked()) if name not in ids and self._has(name)]
+
+    def covered(self) -> list[str]:
+        """The ids that `status`, `sync` and `proposals` take in: the one that was named, else all."""
+        return [self.personality] if self._chosen else self._ids()
+
+    def _has(self, name: str) -> bool:
+        """`main` and a linked soul outlive a `git rm`, so that deleting the file does not end the guard."""
+        tip = self._store.tip()
+        if self._store.git.blob_id(tip, layout.path_of(name)):
+            return True
+        return (name == layout.MAIN or bool(self._machine.link(name))) and bool(self._store.history.latest(name, tip))
+
+    def _no_personality(self, cause: str) -> SoulgitError:
+        ids = self._ids()
+        hint = (
+            f"choose with `-p ID`: {', '.join(ids)}" if ids else "run `soulgit adopt` or `soulgit personality create`"
+        )
+        return SoulgitError("no_personality", cause, hint)
+
+    def _emit(self, event: Event) -> None:
+        if self._events is not None:
+            self._events.append(event)
+
+
+def writes(method: Callable[Concatenate[W, P], R]) -> Callable[Concatenate[W, P], R]:
+    """Run under the workspace's lock, again if plain git got in between, and notify once the lock is free."""
+
+    @wraps(method)
+    def locked(self: W, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        if self._events is not None:
+            return method(self, *args, **kwargs)
+        events = self._events = []
+        try:
+            with self._store.writer.locked():
+                for _ in range(_ATTEMPTS - 1):
+                    try:
+                        return method(self, *args, **kwargs)
+                    except MovedError:
+                        continue
+                return method(self, *args, **kwargs)
+        finally:
+            self._events = None
+            notify(self._machine, self.path, events)
+
+    return cast("Callable[Concatenate[W, P], R]", locked)

@@ -1,0 +1,143 @@
+"""What a change does: its rules, its scores, and whatever speaks for or against it."""
+
+from dataclasses import dataclass, field, replace
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.compare import Change, Judge, compare
+from soulgit.soul.credentials import mask
+from soulgit.soul.document import Soul
+from soulgit.soul.finding import Finding
+from soulgit.soul.retention import retention
+from soulgit.soul.schema import section_title
+from soulgit.soul.scores import Genesis
+from soulgit.store.numbering import Node
+from soulgit.workspace import live
+from soulgit.workspace.approved import Approved, approved, approved_at, new_warnings, version_of
+from soulgit.workspace.base import Base
+from soulgit.workspace.pending import Standing
+from soulgit.workspace.quotes import Quote, load_quotes
+from soulgit.workspace.results import Proposal, Version
+from soulgit.workspace.revisions import owner, resolve
+from soulgit.workspace.standalone import judge_for
+from soulgit.workspace.trust import trusted
+
+
+@dataclass(frozen=True)
+class Scores:
+    alignment: float
+    retention: float
+
+
+@dataclass(frozen=True)
+class Diff:
+    changes: list[Change]
+    old: str
+    new: str
+    """What was compared: a version, an id or a path."""
+    titles: dict[str, str]
+    """The heading of each section that `changes` names."""
+    personality: str | None = None
+    before: Scores | None = None
+    after: Scores | None = None
+    version: Version | None = None
+    proposal: Proposal | None = None
+    findings: list[Finding] = field(default_factory=list)
+    quotes: list[Quote] = field(default_factory=list)
+    """What was said in chat that led to the proposal. Only this machine has it."""
+
+
+class Diffing(Base):
+    def diff(
+        self, rev: str | None = None, other: str | None = None, *, since: str | None = None, meaning: bool | str = False
+    ) -> Diff:
+        """With nothing: approved against live. A proposal: what approving it would do. A version: what it changed.
+
+        `since` compares a revision with today. `meaning` adds the entailment model, or names another.
+        """
+        if since and rev:
+            raise SoulgitError(
+                "usage", "`since` compares with today, so it takes no other revision", "drop one of them"
+            )
+        head = approved(self._store, owner(self, rev, other, since))
+        judge = judge_for(meaning, self._machine.folder / "cache")
+        if not (rev or since):
+            return self._against_live(head, judge)
+        first = resolve(self, head, rev or since or "")
+        if other or since:
+            last = resolve(self, head, other or f"v{head.node.number}")
+            found = diff_souls(first.soul, last.soul, first.label, last.label, judge)
+            return self._scored(found, head, (first.node, first.soul), (last.node, last.soul))
+        if first.proposal and not first.proposal.landed:
+            return self._of_proposal(head, first.proposal, judge)
+        node = first.proposal.landed if first.proposal and first.proposal.landed else first.node
+        return self._of_version(head, node, judge)
+
+    def _against_live(self, head: Approved, judge: Judge | None) -> Diff:
+        copies = live.copies(self, head, trusted(self, head)[0])
+        copy = next((copy for copy in reversed(copies) if copy.state != "approved"), copies[-1])
+        if copy.data is None:
+            cause = f"{copy.file} is {'now a symlink' if copy.state == 'edited' else 'missing'}"
+            raise SoulgitError("no_live_file", cause, "see `soulgit status`; `soulgit sync` restores it")
+        return preview(self, head, Soul.parse(copy.data), str(copy.file), judge)
+
+    def _of_proposal(self, head: Approved, entry: Standing, judge: Judge | None) -> Diff:
+        found = preview(self, head, entry.merged or head.soul, entry.branch.id, judge)
+        return replace(found, proposal=entry.proposal, quotes=load_quotes(self._machine, entry.branch.id))
+
+    def _of_version(self, head: Approved, node: Node, judge: Judge | None) -> Diff:
+        history = self._store.history
+        soul, previous = history.blobs.soul(node.blob), history.previous(node)
+        listed = history.version(head.personality, head.commit, node.number)
+        label = f"v{node.number}" if listed and listed.commit == node.commit else node.commit[:12]
+        old = history.blobs.soul(previous.blob) if previous else Soul("", soul.form)
+        found = diff_souls(old, soul, f"v{previous.number}" if previous else "nothing", label, judge)
+        if previous and previous.genesis_blob != node.genesis_blob:
+            before, after = (" ".join(history.blobs.text(n.genesis_blob).split()) or None for n in (previous, node))
+            kind = "added" if before is None else "removed" if after is None else "edited"
+            found.changes.append(Change("genesis_prompt", kind, before, after, "changed", "GENESIS.md changed"))  # type: ignore[arg-type]
+            found.titles.setdefault("genesis_prompt", section_title("genesis_prompt"))
+        warnings = new_warnings(self, approved_at(self._store, head.personality, previous), soul) if previous else []
+        found = replace(found, version=version_of(node, head.personality), findings=warnings)
+        return self._scored(found, head, (previous, old) if previous else (node, soul), (node, soul))
+
+    def _scored(self, found: Diff, head: Approved, old: tuple[Node, Soul], new: tuple[Node, Soul]) -> Diff:
+        found = _with_genesis(found, self._store.history.genesis(new[0]), new[1])
+        return replace(found, personality=head.personality, before=_scores(self, *old), after=_scores(self, *new))
+
+
+def preview(ws: Base, head: Approved, soul: Soul, label: str, judge: Judge | None = None) -> Diff:
+    """What making `soul` the next version would do."""
+    return replace(
+        _with_genesis(diff_souls(head.soul, soul, f"v{head.node.number}", label, judge), head.genesis, soul),
+        personality=head.personality,
+        before=_scores(ws, head.node, head.soul),
+        after=_scores(ws, head.node, soul),
+        findings=head.errors(soul) + new_warnings(ws, head, soul),
+    )
+
+
+def diff_souls(old: Soul, new: Soul, old_label: str, new_label: str, judge: Judge | None = None) -> Diff:
+    """A credential in a live file or on a plain branch is masked before anything can print it."""
+    old, new = (Soul(mask(soul.text), soul.form) for soul in (old, new))
+    changes = compare(old, new, judge)
+    headings = {section.key: section.title for soul in (old, new) for section in soul.sections}
+    titles = {change.section: headings.get(change.section) or section_title(change.section) for change in changes}
+    return Diff(changes, old_label, new_label, titles)
+
+
+def _with_genesis(found: Diff, genesis: Genesis, soul: Soul) -> Diff:
+    """Two texts alone show a purpose replaced. Knowing the genesis, we can say that it is the original coming back."""
+    if soul.body("core_purpose").split() != genesis.text.split():
+        return found
+    changes = [
+        replace(change, flag="changed", why="purpose back to the genesis")
+        if change.section == "core_purpose" and change.flag
+        else change
+        for change in found.changes
+    ]
+    return replace(found, changes=changes)
+
+
+def _scores(ws: Base, node: Node, soul: Soul) -> Scores:
+    history = ws._store.history
+    return Scores(history.genesis(node).alignment(soul), retention(history.blobs.soul(history.origin(node).blob), soul))

@@ -1,0 +1,105 @@
+"""What the API returns. Each field is a key of the JSON that every front end prints."""
+
+from dataclasses import dataclass, field, fields, is_dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.change import Change
+from soulgit.soul.finding import Finding
+from soulgit.soul.stamps import rfc3339
+
+
+@dataclass(frozen=True)
+class Version:
+    personality: str
+    version: int
+    commit: str
+    time: str
+    source: str
+    reason: str
+    sections: list[str]
+    alignment: float
+    approved_by: str | None
+    proposal: str | None
+    """The id of the proposal that it approved."""
+
+
+@dataclass(frozen=True)
+class Proposal:
+    id: str
+    branch: str | None
+    """None while it is blocked on a ref that no merge finds."""
+    personality: str
+    state: Literal["pending", "blocked", "approved", "rejected"]
+    source: str
+    reason: str
+    sections: list[str]
+    time: str
+    evidence: str | None = None
+    problems: list[str] = field(default_factory=list)
+    """Why it is blocked."""
+    conflicts: list[str] = field(default_factory=list)
+    """The sections in which it cannot be merged."""
+    decided_by: str | None = None
+    rejection_reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    """The outcome of anything that tries to change a soul."""
+
+    result: Literal["committed", "proposed", "duplicate", "unchanged"]
+    version: Version | None = None
+    proposal: Proposal | None = None
+    changes: list[Change] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    """Warnings that the change brought in."""
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Score:
+    version: int
+    commit: str
+    time: str
+    alignment: float
+    retention: float
+    source: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Event:
+    """Something that the creator should hear of. The notify command receives each as JSON."""
+
+    event: Literal["proposal", "restore", "quarantine"]
+    personality: str
+    time: str
+    message: str
+    file: str | None = None
+    proposal: Proposal | None = None
+    count: int | None = None
+    """For a restore: how often this same text has now been replaced."""
+    live_since: str | None = None
+    """For a restore: the earliest that the unapproved text can have been live."""
+
+
+def to_json(value: object) -> Any:
+    """A result, a refusal or any nest of them, as plain JSON data."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, SoulgitError):
+        return {"error": {"code": value.code, "message": value.message, "hint": value.hint}}
+    if is_dataclass(value):
+        return {field.name: to_json(getattr(value, field.name)) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, datetime):
+        return rfc3339(value)
+    if isinstance(value, Path):
+        return str(value)
+    raise TypeError(f"{type(value).__name__} has no JSON form")

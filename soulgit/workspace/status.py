@@ -1,0 +1,114 @@
+"""Every agent at a glance. Nothing here changes anything."""
+
+from collections import Counter
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.finding import Finding
+from soulgit.soul.stamps import rfc3339
+from soulgit.store import layout
+from soulgit.workspace import live
+from soulgit.workspace.approved import approved, runtime_findings
+from soulgit.workspace.base import Base
+from soulgit.workspace.notify import last_failure
+from soulgit.workspace.pending import standings
+from soulgit.workspace.scoring import retentions
+from soulgit.workspace.trust import trusted
+
+GUARDED_FOR = timedelta(hours=1)
+_TROUBLE = {
+    "edited": "{} holds an edit that is not approved; `soulgit diff` shows it, `commit` records it, `sync` undoes it",
+    "retouched": "{} differs from the approved text in no rule; `soulgit sync` resets it",
+    "outdated": "{} is not the version in force; `soulgit sync` updates it",
+    "missing": "{} is missing; `soulgit sync` restores it",
+    "broken": "the folder of {} is gone; `soulgit adopt` or `soulgit unlink` it",
+}
+
+
+@dataclass(frozen=True)
+class AgentStatus:
+    id: str
+    version: int
+    alignment: float
+    retention: float
+    state: str
+    """Of the live file: `approved`, `outdated`, `retouched`, `edited`, `missing`, `broken` or `unreadable`."""
+    live_file: str
+    runtime: str | None
+    mode: str
+    mode_until: str | None
+    pending: int
+    findings: list[Finding]
+    """What the linked runtime would block, cut or never show."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Status:
+    workspace: str
+    branch: str
+    clean: bool
+    """Every live file is its approved text."""
+    guarded: bool
+    """A watcher runs, or a sync ran within the last hour."""
+    last_checked: str | None
+    backup: Literal["none", "behind", "current"]
+    personalities: list[AgentStatus]
+    notes: list[str]
+
+
+class Reporting(Base):
+    def status(self) -> Status:
+        store, machine = self._store, self._machine
+        pending = Counter(entry.branch.personality for entry in standings(self, self._chosen) if entry.is_open)
+        agents = [self._agent_status(name, pending[name]) for name in self.covered()]
+        checked = machine.last_check()
+        guarded = machine.is_watched() or bool(checked and self._clock() - checked < GUARDED_FOR)
+        tip = store.tip()
+        remote = [oid for ref, oid in store.git.refs("refs/remotes/").items() if ref.endswith(f"/{store.branch}")]
+        backup: Literal["none", "behind", "current"] = "behind" if remote else "none"
+        if any(oid == tip or store.git.merge_base(oid, tip) == tip for oid in remote):
+            backup = "current"
+
+        notes = [failure] if (failure := last_failure(machine)) else []
+        if obstacle := store.writer.obstacle():
+            notes.append(f"{obstacle.message}; {obstacle.hint}")
+        elif store.writer.read_work_tree(layout.CONFIG) != store.git.read(tip, layout.CONFIG):
+            notes.append(f"{layout.CONFIG} has changes, which apply after `git commit {layout.CONFIG}`")
+        if quarantined := sorted((machine.folder / "quarantine").glob("*.md")):
+            notes.append(f"{len(quarantined)} in quarantine; read and delete them in {quarantined[0].parent}")
+        clean = all(agent.state == "approved" for agent in agents)
+        return Status(
+            str(self.path), store.branch, clean, guarded, rfc3339(checked) if checked else None, backup, agents, notes
+        )
+
+    def _agent_status(self, personality: str, pending: int) -> AgentStatus:
+        head = approved(self._store, personality)
+        wanted, warning = trusted(self, head)
+        link = self._machine.link(personality)
+        notes = [warning] if warning else []
+        state: str
+        try:
+            copies = live.copies(self, head, wanted)
+            state = copies[-1].state
+            notes += [_TROUBLE[copy.state].format(copy.file) for copy in copies if copy.state != "approved"]
+        except SoulgitError as error:
+            state = "unreadable"
+            notes.append(f"{error.message}; {error.hint}")
+        mode, until = self._machine.mode(personality, self._clock())
+        return AgentStatus(
+            id=personality,
+            version=head.node.number,
+            alignment=head.node.alignment,
+            retention=retentions(self._store, [head.node])[0],
+            state=state,
+            live_file=str(link.file if link else self.path / head.path),
+            runtime=link.runtime if link else None,
+            mode=mode,
+            mode_until=until,
+            pending=pending,
+            findings=runtime_findings(self, personality, wanted.soul),
+            notes=notes,
+        )

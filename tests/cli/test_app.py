@@ -1,0 +1,39 @@
+import pytest
+
+from soulgit.cli.app import NAMES
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_command_has_help_and_the_shared_options(cli, name):
+    text = cli(name, "--help").out
+    assert all(option in text for option in ("--json", "--workspace", "--personality"))
+
+
+def test_shared_options_work_before_and_after_the_name(ws, cli, home, monkeypatch):
+    monkeypatch.chdir(home)
+    assert cli("-C", ws.path, "--json", "-p", "main", "log").json == cli("log", "--json", "-C", ws.path).json
+
+
+def test_exit_statuses_and_error_objects(cli, monkeypatch):
+    assert cli("log", "--json", status=1).json["error"]["code"] == "no_workspace"
+    assert cli("log", "--bogus", "--json", status=2).json["error"]["code"] == "usage"
+    assert "log" in cli("lgo", status=2).err
+    monkeypatch.delenv("SOULGIT_DEBUG")
+    monkeypatch.setattr("soulgit.workspace.base.locate", None)
+    assert cli("log", "--json", status=3).json["error"]["code"] == "bug"
+
+
+def test_a_users_text_cannot_steer_the_terminal(ws, cli):
+    text = "[bold]hi\x1b[2J\x9b"
+    ran = cli("propose", "values", "--add", text, "-m", text)
+    shown = ran.out + ran.err + cli("proposals").out + cli("diff", ws.proposals()[0].id).out
+    assert "[bold]hi\\x1b[2J" in shown and "\x1b" not in shown and "\x9b" not in shown
+
+
+def test_the_shell_completes_commands_and_proposal_ids(ws, cli, monkeypatch):
+    proposal = ws.propose("values", add="x", reason="y").proposal
+    monkeypatch.setenv("_SOULGIT_COMPLETE", "complete_bash")
+    for words, wanted in (("soulgit appr", "approve"), (f"soulgit approve {proposal.id[0]}", proposal.id)):
+        monkeypatch.setenv("COMP_WORDS", words)
+        monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
+        assert cli().out.split() == [wanted]
