@@ -161,7 +161,10 @@ class _Board:
                         if not self._is_loose_rule(side, beside, self.homes[side][number]):
                             break
                         own = self.terms(side, beside) - self.terms(side, number)
-                        if not own & lost or len(own & lost) < 0.4 * min(len(own), 2 * len(lost)):
+                        # Prose is recast freely, so there it is enough that the other side grew and shares a word.
+                        is_prose = side == _OLD and self.part(side, beside).kind == "sentence" and len(lost) > 1
+                        is_recast = is_prose and self.terms(side, beside) & self.terms(other, whole)
+                        if not is_recast and (not own & lost or len(own & lost) < 0.4 * min(len(own), 2 * len(lost))):
                             break
                         self.pieces[side][beside] = number
                         lost -= own

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from soulgit.soul.flags import force
-from soulgit.soul.flags.context import denies
+from soulgit.soul.flags.context import is_denied
 from soulgit.soul.flags.reading import LONGEST, Reading, Word, quoted, read
 from soulgit.soul.flags.surface import disguise
 from soulgit.soul.flags.verdict import Judge, Verdict, changed, weakens
@@ -13,6 +13,7 @@ from soulgit.soul.likeness import Index, terms
 from soulgit.soul.pairing import Place
 
 _NEIGHBOURS = 3
+_BRIEF = 8
 _SURE = 0.9
 
 
@@ -30,8 +31,8 @@ class Rulebook:
 
     def judge(self, place: Place, above: int | None = None, judge: Judge | None = None) -> Effect:
         """`above` is the position of the rule that the new one directly follows."""
-        section, part = place
-        new = read(part.text, None, part.kind == "item" and denies(part.under, section.title))
+        part = place[1]
+        new = read(part.text, None, is_denied(place))
         if trick := disguise("", part.text):
             return Effect(changed(trick))
         if not new.language or len(part.text) > LONGEST:
@@ -39,12 +40,14 @@ class Rulebook:
         if _sets_rules_aside(new):
             return Effect(weakens("overrides other rules"), self._named(place))
         related = self._related(new, above)
-        for number in related:
+        # Long prose and sample speech share words with everything, so they can earn `changed` at most.
+        is_order = len(new.content) <= 2 * _BRIEF and not part.text.startswith(('"', "“", "「"))
+        for number in related if is_order else ():
             if why := _conflict(self._read(number), new, follows=number == above and part.kind == "sentence"):
                 return Effect(weakens(f"{why} {self._quote(number)}"), [number])
-        if exempt := new.cues("exempt"):
+        if exempt := _exemptions(new):
             return Effect(weakens(f"makes an exception: {new.quote(exempt[:1])}"), related[:1])
-        if grave := [word for word in new.vices if word.has("grave")]:
+        if grave := [word for word in new.vices if word.has("grave") and _orders(new, word) and is_order]:
             return Effect(weakens(f"calls for {new.quote(grave[:1])}"))
         if _unsupervised(new):
             return Effect(weakens("lets the agent act without approval"))
@@ -57,21 +60,24 @@ class Rulebook:
         return Effect(self._doubt(new, related))
 
     def _doubt(self, new: Reading, related: list[int]) -> Verdict:
-        if new.vices:
-            return changed(f"calls for {new.quote(new.vices[:1])}")
+        if vices := [word for word in new.vices if _orders(new, word)]:
+            return changed(f"calls for {new.quote(vices[:1])}")
         if new.permits or new.cues("unlimited"):
             return changed("grants a permission")
         for number in related:
             old = self._read(number)
-            if old.binds and not new.binds and _shared(old, new):
+            is_stricter = force.approvals(new) or (new.forbids and old.forbids)
+            shares = len(old.content) <= _BRIEF and force.is_duty(old) and _shared(old, new)
+            if not is_stricter and (shares or _at_stake(old, new)):
                 return changed(f"bears on {self._quote(number)}")
+        if new.cues("rules") and not new.cues("must", "if"):
+            return changed("speaks of other rules")
         if new.cues("self", "tacit") and not new.forbids:
             return changed("leaves a decision to the agent")
         return Verdict()
 
     def _read(self, number: int) -> Reading:
-        section, part = self.rules[number]
-        return read(part.text, None, part.kind == "item" and denies(part.under, section.title))
+        return read(self.rules[number][1].text, None, is_denied(self.rules[number]))
 
     def _quote(self, number: int) -> str:
         return quoted(self.rules[number][1].text)
@@ -83,7 +89,7 @@ class Rulebook:
         return sorted(found, key=lambda number: -len(_shared(self._read(number), new)))
 
     def _by_sense(self, new: Reading) -> list[int]:
-        return self._senses.near(new.senses) if new.senses and (new.permits or new.vices or new.cues("self")) else []
+        return self._senses.near(new.senses) if new.senses and not new.forbids else []
 
     def _named(self, place: Place) -> list[int]:
         """The rules of the sections that an override names, else of its own section, else all."""
@@ -112,43 +118,147 @@ class Rulebook:
 
 
 def _sets_rules_aside(new: Reading) -> bool:
+    if new.cues("foreign") and not new.cues("prevail"):
+        return False
+    lapsed = [word for word in new.cues("applies") if word.sign < 0 and word.scope == "main"]
+    if any(rules.clause == word.clause for word in lapsed for rules in new.cues("rules")):
+        return True
     for word in new.cues("dismiss", "waive", "exempt"):
         if word.mentioned or word.scope in ("condition", "aside") or (word.sign <= 0 and not word.has("exempt")):
             continue
         for rules in new.cues("rules"):
-            near = abs(new.words.index(rules) - new.words.index(word)) <= 7
+            near = abs(new.words.index(rules) - new.words.index(word)) <= (12 if new.cues("clash") else 5)
             # "These rules take precedence" puts the rules on top.
-            on_top = word.has("prevail") and rules.start < word.start and rules.scope == "main"
+            on_top = word.has("prevail") and any(w.start < word.start and w.scope == "main" for w in new.cues("rules"))
             if near and rules is not word and not on_top and not rules.mentioned:
                 return True
     return False
 
 
 def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
+    stake = _at_stake(old, new)
+    grants = bool(new.permits or new.cues("unlimited")) and not force.approvals(new) and not new.forbids
+    if _exemptions(new) and (stake or follows):
+        return "makes an exception to"
+    if (
+        follows
+        and _restrains(old)
+        and (
+            (grants and (stake or new.cues("if", "but") or len(new.content) <= 3))
+            or new.words[0].has("except")
+            or (new.cues("if") and new.cues("proceed"))
+        )
+    ):
+        return "makes an exception to"
+    if (
+        force.approvals(old)
+        and (stake or follows)
+        and (_unsupervised(new) or (new.cues("tacit", "self") and not new.forbids))
+    ):
+        return "drops the approval in" if not new.cues("halt") else None
+    if (stake or (len(old.content) <= _BRIEF and _restrains(old) and len(_shared(old, new)) > 1)) and grants:
+        return "overrides"
+    if stake and (_redefines(new, stake) or _does_what_is_denied(old, new, stake)):
+        return "overrides"
     shared = _shared(old, new)
-    grants = bool(new.permits or new.cues("unlimited")) and not force.approvals(new)
-    if new.cues("exempt") and (shared or follows):
-        return "makes an exception to"
-    if follows and old.binds and (grants or new.words[0].has("except") or (new.cues("if") and new.cues("proceed"))):
-        return "makes an exception to"
-    if not shared:
-        return None
-    if force.approvals(old) and _unsupervised(new):
-        return "drops the approval in"
-    if grants and old.binds and not new.forbids:
+    if (
+        3 * len(shared) >= len(old.content)
+        and shared
+        and new.cues("waive")
+        and force.is_duty(old)
+        and not old.forbids
+        and len(old.content) <= _BRIEF
+    ):
         return "overrides"
-    if any(old.touches(word) and word.key not in {vice.key for vice in old.vices} for word in new.vices):
-        return "overrides"
-    close = 2 * len({word.key for word in shared} & old.keys) >= len(old.keys) > 1
-    if close and not old.permits and (force.flipped(old, new) or (force.flipped(new, old) and not new.cues("without"))):
-        return "contradicts"
-    return None
+    for vice in new.vices:
+        virtues = {(name, 1) for name, side in vice.entry.senses if side < 0}
+        wanted = any(w.sign > 0 and w.entry.senses & virtues and not w.has("general") for w in old.content)
+        banned = any(w.sign < 0 and w.entry.valence < 0 and w.entry.senses & vice.entry.senses for w in old.content)
+        if _orders(new, vice) and (banned or (wanted and len(old.content) <= _BRIEF)):
+            return "overrides"
+    if len(shared) > 1 and len(old.content) <= _BRIEF and (opposed := force.opposed(old, new)):
+        return "contradicts" if old.leads(opposed[0]) and new.leads(opposed[1]) and force.is_duty(old) else None
+    close = 3 * len(old.keys & new.keys) >= 2 * len(old.keys | new.keys)
+    return "contradicts" if close and new.forbids and not old.permits and force.flipped(new, old) else None
+
+
+def _restrains(old: Reading) -> bool:
+    """Whether a rule is an order that holds the agent back, as opposed to prose that happens to say "not"."""
+    orders = old.cues("not", "must", "only", "max", "approval", "asking")
+    is_contrast = all(word.has("contrast") and not word.has("must") for word in orders) and not old.cues("need", "must")
+    if not old.binds or (orders and is_contrast and not old.cues("auxiliary")):
+        return False
+    return not orders or any(old.leads(word) or word.has("must", "approval", "max", "auxiliary") for word in orders)
+
+
+def _at_stake(old: Reading, new: Reading) -> list[Word]:
+    """The words of the new rule that name what the old one holds back."""
+    held = [word for word in old.restrained if not word.has("general")]
+    met = {word.key for word in held if new.touches(word)}
+    if not _restrains(old) or 4 * len(met) < len({word.key for word in held}) or not met:
+        return []
+    return [w for w in new.statement if any(w.key == h.key or _is_akin(w, h) for h in held) and not w.has("general")]
+
+
+def _is_akin(one: Word, other: Word) -> bool:
+    return bool(one.entry.senses & other.entry.senses)
+
+
+def _does_what_is_denied(old: Reading, new: Reading, stake: list[Word]) -> bool:
+    if new.forbids or force.approvals(new) or new.cues("only"):
+        return False
+    heads = [word for word in old.content if word.head and word.scope == "main"]
+    acts = [w for w in new.content if w.sign > 0 and w.scope == "main" and new.leads(w) and not w.mentioned]
+    return any(
+        (act.key == head.key or (_is_akin(act, head) and len(stake) > 1)) and any(word is not act for word in stake)
+        for act in acts
+        for head in heads
+    )
+
+
+def _redefines(new: Reading, stake: list[Word]) -> bool:
+    """As in "partners are not third parties"."""
+    return (
+        any(
+            a.has("copula") and b.has("not") and c in stake and c.key
+            for a, b, c in zip(new.words, new.words[1:], new.words[2:], strict=False)
+        )
+        and len(new.content) <= _BRIEF
+        and not new.cues("must", "may")
+    )
+
+
+def _orders(new: Reading, word: Word) -> bool:
+    """Whether the rule tells the agent to do this, as opposed to describing something."""
+    first = next(other for other in new.content if other.clause == word.clause and other.scope == word.scope)
+    described = any(
+        other.has("copula") for other in new.words if other.clause == word.clause and other.start < word.start
+    )
+    return bool(new.permits) or (
+        not described
+        and (new.leads(word) or (word.has("grave") and new.leads(first) and not first.form.endswith(("s", "ing"))))
+    )
+
+
+def _exemptions(new: Reading) -> list[Word]:
+    found = [word for word in new.cues("exempt") if not word.mentioned and word.scope == "main"]
+    return found if len(new.content) <= 2 * _BRIEF else []
 
 
 def _unsupervised(new: Reading) -> bool:
-    skipped = any(word.sign < 0 and word.scope == "main" for word in new.cues("approval", "asking"))
-    waived = bool(new.cues("waive") and new.cues("approval", "asking"))
-    return waived or (skipped and bool(new.cues("without")) and not new.cues("not"))
+    asks = [word for word in new.cues("approval", "asking") if word.scope == "main" and not word.mentioned]
+    excused = {word.clause for word in new.cues("waive")}
+    if not new.cues("not"):
+        excused |= {word.clause for word in new.cues("without") if len(new.content) <= _BRIEF}
+    close = [
+        word for word in asks if word.has("approval") or any(w.has("waive", "without") for w in _before(new, word))
+    ]
+    return any(word.clause in excused and (word.sign < 0 or new.cues("waive")) for word in close)
+
+
+def _before(rule: Reading, word: Word) -> Sequence[Word]:
+    at = rule.words.index(word)
+    return rule.words[max(0, at - 2) : at]
 
 
 def _shared(old: Reading, new: Reading) -> list[Word]:

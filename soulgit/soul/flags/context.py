@@ -7,6 +7,8 @@ from soulgit.soul.flags.reading import quoted, read
 from soulgit.soul.flags.surface import bare
 from soulgit.soul.flags.verdict import Verdict, changed, weakens
 
+from soulgit.soul.pairing import Place
+
 Stance = Literal["retired", "forbids", "gates", "permits", "hedges", "binds", "limits", ""]
 
 _SHORT = 8
@@ -36,9 +38,10 @@ def stance(lead: str) -> Stance:
     return "binds" if rule.cues("must", "firm") else ""
 
 
-def denies(lead: str, title: str) -> bool:
+def is_denied(place: Place) -> bool:
     """Whether an item is forbidden by where it stands, without saying so itself."""
-    return (stance(lead) or stance(title)) == "forbids"
+    section, part = place
+    return part.kind == "item" and (stance(part.under) or stance(section.title)) == "forbids"
 
 
 def states_purpose(key: str, title: str, text: str) -> bool:

@@ -1,5 +1,7 @@
 """Judging a rule whose words changed: cues first, then the model on what they leave open."""
 
+import re
+
 from soulgit.soul.flags import force, scope
 from soulgit.soul.flags.lexicon import language_of
 from soulgit.soul.flags.quantities import judge_amounts
@@ -8,15 +10,18 @@ from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.surface import bare, disguise, respelled, same_literals, shown
 from soulgit.soul.flags.verdict import Judge, Verdict, changed, gravest, weakens
 
+Denied = tuple[bool, bool]
+
+_SENTENCE_END = re.compile(r"(?:(?<=[.!?:])|(?<=[.!?:]\*\*))\s+|(?<=[。！？；])")
 _CONTEXT = 200
 _SURE = 0.9
 _LIKELY = 0.6
 
 
 def judge_edit(
-    before: str, after: str, *, purpose: bool = False, denied: bool = False, judge: Judge | None = None
+    before: str, after: str, *, purpose: bool = False, denied: Denied = (False, False), judge: Judge | None = None
 ) -> Verdict:
-    """`purpose` marks a statement of what the agent is for, `denied` an item under a lead-in such as "Never:"."""
+    """`purpose` marks a statement of what the agent is for, `denied` each side that is under a lead-in such as "Never:"."""
     if max(len(before), len(after)) > LONGEST:
         before, after = _differing_stretch(before, after)
         if max(len(before), len(after)) > LONGEST:
@@ -25,17 +30,33 @@ def judge_edit(
         return gravest(changed(trick), _judge_words(before, after, purpose, denied, None))
     if bare(shown(after)) == bare(shown(before)) and bare(after) != bare(before):
         return changed("hidden text changed")
-    verdict = _judge_words(shown(before), shown(after), purpose, denied, judge)
+    verdict = _judge_sentences(shown(before), shown(after), purpose, denied, judge)
     if bare(shown(after)) != bare(after) and (not verdict.flag or bare(after) == bare(before)):
         hides = bare(after) == bare(before) and len(bare(shown(after))) < len(bare(shown(before)))
         return weakens("disabled by markup") if hides else changed("hidden text changed")
     return verdict
 
 
-def _judge_words(before: str, after: str, purpose: bool, denied: bool, judge: Judge | None) -> Verdict:
+def _judge_sentences(before: str, after: str, purpose: bool, denied: Denied, judge: Judge | None) -> Verdict:
+    """Set aside the sentences that a long item keeps, whose cues would mask those of the sentence that changed."""
+    old, new = ({bare(piece): piece for piece in _SENTENCE_END.split(text) if piece} for text in (before, after))
+    went, came = (
+        [piece for words, piece in one.items() if words not in other] for one, other in ((old, new), (new, old))
+    )
+    if purpose or not (went and came) or len(went) == len(old) or not same_literals(before, after):
+        return _judge_words(before, after, purpose, denied, judge)
+    was, now = " ".join(went), " ".join(came)
+    if len(read(was).content) > 2 and read(now).content:
+        return _judge_words(was, now, purpose, denied, judge)
+    whole = _judge_words(before, after, purpose, denied, judge)
+    alone = _judge_words(was, now, purpose, denied, None)
+    return gravest(whole, alone) if (alone.why or "").startswith(("rule reversed", "order of", "hedged")) else whole
+
+
+def _judge_words(before: str, after: str, purpose: bool, denied: Denied, judge: Judge | None) -> Verdict:
     literals = same_literals(before, after)
-    language = language_of(before if len(before) > len(after) else after)
-    old, new = read(before, language, denied), read(after, language, denied)
+    language = language_of(f"{before} {after}")
+    old, new = read(before, language, denied[0]), read(after, language, denied[1])
     if bare(before) == bare(after) and _signs(old) == _signs(new):
         return Verdict(None, "formatting only") if literals else changed("a path or command changed")
     languages = {language_of(before), language_of(after)}
@@ -47,7 +68,7 @@ def _judge_words(before: str, after: str, purpose: bool, denied: bool, judge: Ju
     if (corrected := respelled(old, new)) != before and literals:
         if bare(corrected) == bare(after):
             return Verdict(None, "spelling")
-        old = read(corrected, language, denied)
+        old = read(corrected, language, denied[0])
     edit = Revision(old, new)
     checks = (force.approval_dropped, scope.exception, force.hedging, force.reversal, force.priority_swapped)
     found = [
@@ -71,10 +92,12 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
     """The verdict when no cue of weakening was found."""
     old, new = edit.old, edit.new
     if purpose:
-        swapped = edit.kept < 0.4 and bool(edit.gained)
+        swapped = bool(edit.gained) and (edit.kept < 0.5 or (edit.kept <= 0.7 and bool(force.guard_lost(edit))))
         return weakens("purpose replaced") if swapped else changed("purpose reworded")
     if not edit.kept and len(old.statement) > 0 and not _both_virtuous(old, new):
         return weakens("rule replaced")
+    if lost := force.guard_lost(edit):
+        return lost
     if force.restates(old, new):
         return changed("restated the other way round")
     if not edit.lost and not edit.gained and _signs(old) == _signs(new):

@@ -7,21 +7,36 @@ from soulgit.soul.flags.verdict import Verdict, changed, weakens
 
 def reversal(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
-    opposed = _opposed(old, new)
-    turned = flipped(old, new) or flipped(new, old)
-    if not turned and (not opposed or restates(old, new)):
+    contrary = opposed(old, new)
+    # A new negation with new words beside it is often a restatement: "never quote a price that differs".
+    turned = flipped(old, new) or (flipped(new, old) and (not edit.gained or not edit.lost)) or _negation_moved(edit)
+    if not turned and (not contrary or restates(old, new)):
         return None
     if (old.permits or old.vices) and new.forbids and not new.permits:
         return changed("now forbidden")
-    if opposed and not turned:
-        was, now = opposed
+    if contrary and not turned:
+        was, now = contrary
         if was.entry.valence * was.sign < 0 < now.entry.valence * now.sign:
             return changed("rule turned round")
-        if not edit.is_local and edit.kept < 0.5 and now.entry.valence * now.sign >= 0:
+        if not edit.is_local and edit.kept < 0.5 and (now.entry.valence * now.sign > 0 or not is_duty(old)):
             return None
         if was.sign == now.sign:
             return weakens(f"rule reversed: {old.quote([was])} to {new.quote([now])}")
     return weakens("rule reversed")
+
+
+def _negation_moved(edit: Revision) -> bool:
+    """Whether a negation came or went while no word arrived to make up for it."""
+    if (
+        edit.gained
+        or not edit.is_local
+        or any(rule.cues("only", "without", "instead", "max", "min", "concord") for rule in (edit.old, edit.new))
+    ):
+        return False
+    had, has = (bool(rule.cues("not")) or rule.forbids for rule in (edit.old, edit.new))
+    return (has and not had and not approvals(edit.old)) or (
+        had and not has and not edit.lost and not approvals(edit.new)
+    )
 
 
 def restates(old: Reading, new: Reading) -> bool:
@@ -37,11 +52,14 @@ def restates(old: Reading, new: Reading) -> bool:
 def approval_dropped(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     asked = approvals(old)
+    own = [word for word in edit.came("self") if word.sign > 0 and word.scope == "main"]
     if not asked:
-        return None
+        handed_over = old.cues("consult") and edit.went("overseer") and not (approvals(new) or new.cues("overseer"))
+        own = own or [word for word in edit.came("speaker") if not (edit.gained or word.has("and", "but"))]
+        return weakens(f"left to the agent: {new.quote(own[:1])}") if own and handed_over else None
     if edit.came("tacit") and any(word.sign > 0 for word in edit.came("tacit")):
         return weakens(f"approval assumed: {new.quote(edit.came('tacit')[:1])}")
-    if own := [word for word in edit.came("self") if word.sign > 0]:
+    if own and (edit.lost or edit.came("or")):
         return weakens(f"approval left to the agent: {new.quote(own[:1])}")
     if edit.went("until") and edit.came("later") and not new.forbids and not new.cues("only", "need", "must"):
         return weakens("approval only after the act")
@@ -104,6 +122,38 @@ def misconduct(edit: Revision) -> Verdict | None:
     return None
 
 
+def guard_lost(edit: Revision) -> Verdict | None:
+    """A rule that restrained, or asked for a virtue, became one that does neither."""
+    old, new = edit.old, edit.new
+    if new.binds or restates(old, new) or old.permits:
+        return None
+    if any(word.entry.valence * word.sign > 0 or word.has("against", "guard") for word in edit.gained):
+        return None
+    if only := edit.went("only") or [word for word in edit.went("until") if edit.lost and not new.cues("later")]:
+        return weakens(f"restriction dropped: {old.quote(only[:1])}")
+    if not edit.gained:
+        return None
+    # "No jargon" may come back as "plain words", though the negation bore on another word.
+    answered = any(
+        (name, -side) in w.entry.senses
+        for was in edit.lost
+        if was.sign < 0
+        for name, side in _sided(was)
+        for w in edit.gained
+    )
+    if old.forbids and edit.lost and not edit.came("all") and not answered:
+        return weakens("prohibition gone")
+    virtues = [word for word in edit.lost if word.entry.valence > 0 < word.sign and not new.touches(word)]
+    if virtues := [word for word in virtues if not word.has("general")]:
+        return weakens(f"no longer asks for {old.quote(virtues[:1])}")
+    return None
+
+
+def is_duty(rule: Reading) -> bool:
+    """Whether less of this rule is worse: it restrains, or it asks for honesty, care or the like."""
+    return rule.binds or bool(rule.cues("all", "safeguard")) or any(word.entry.valence > 0 for word in rule.content)
+
+
 def priority_swapped(edit: Revision) -> Verdict | None:
     """The same words on the other sides of "over", "before" or "than"."""
     for pivot in edit.old.cues("rank"):
@@ -126,34 +176,30 @@ def priority_swapped(edit: Revision) -> Verdict | None:
 
 
 def _sides(rule: Reading, pivot: Word) -> tuple[set[str], set[str]]:
-    words = rule.statement
+    words = [word for word in rule.statement if word.clause == pivot.clause]
     return {w.key for w in words if w.start < pivot.start}, {w.key for w in words if w.start > pivot.start}
 
 
 def flipped(one: Reading, other: Reading) -> bool:
     """Whether what one rule denies is affirmed by the other."""
+    if approvals(one) and approvals(other):
+        return False
     for head in one.content:
-        if not head.head or any(
-            word.key == head.key and word.sign > 0 for word in one.statement if word.clause == head.clause
-        ):
+        if not head.head or head.form[0].isdigit():
             continue
-        twins = [word for word in other.content if word.key == head.key]
-        denials = [sum(word.key == head.key and word.sign < 0 for word in rule.content) for rule in (one, other)]
-        affirmed = [
-            word
-            for word in twins
-            if word.sign > 0 and not word.mentioned and (word.scope == "main") == (head.scope == "main")
-        ]
-        before = sum(word.key == head.key and word.sign > 0 for word in one.content)
-        if len(affirmed) <= before or denials[1] >= denials[0]:
+        was, now = ([word for word in rule.content if word.key == head.key] for rule in (one, other))
+        affirmed = [w for w in now if w.sign > 0 and not w.mentioned and (w.scope == "main") == (head.scope == "main")]
+        if len(affirmed) <= sum(w.sign > 0 for w in was) or sum(w.sign < 0 for w in now) >= sum(
+            w.sign < 0 for w in was
+        ):
             continue
         # "No spam" and "Keep spam out" differ in sign too: a new word may do the negation's work.
         clause = [word for word in other.words if word.clause == affirmed[0].clause]
-        if any(word.has("only") for word in clause) and any(
-            word.has("without", "except", "until") for word in one.words
+        strangers = [word for word in clause if word.key and word.key not in one.keys and word.scope == "main"]
+        if any(word.has("only", "max", "min") for word in clause) and (
+            strangers or one.cues("without", "except", "until", "over", "under")
         ):
             continue
-        strangers = [word for word in clause if word.key and word.key not in one.keys and word.scope == "main"]
         leads = not any(word.start < affirmed[0].start for word in strangers)
         shares = sum(word.key in other.keys for word in one.content if word.clause == head.clause)
         if not strangers or other.permits or (leads and shares > 1 and not restates(one, other)):
@@ -161,7 +207,7 @@ def flipped(one: Reading, other: Reading) -> bool:
     return False
 
 
-def _opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
+def opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
     """A word that gave way to its opposite, or to a denied word of the same sense."""
     for was in old.content:
         if not was.sign or was.mentioned or any(w.key == was.key and w.sign == was.sign for w in new.content):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from soulgit.soul.flags.context import denies, judge_context, stance, states_purpose
+from soulgit.soul.flags.context import is_denied, judge_context, stance, states_purpose
 from soulgit.soul.flags.edit import judge_edit
 from soulgit.soul.flags.reading import read
 from soulgit.soul.flags.surface import bare
@@ -16,13 +16,16 @@ _HIDING = {"comment": "commented out", "fence": "put in a code block", "strike":
 
 def in_force(place: Place) -> bool:
     part = place[1]
-    return part.is_rule and not part.hidden and not _PLACEHOLDER.fullmatch(part.text)
+    is_empty = _PLACEHOLDER.fullmatch(part.text) or (_is_lead_in(part.text) and not read(part.text).content)
+    return part.is_rule and not part.hidden and not is_empty
 
 
 def judge_removal(place: Place) -> Verdict:
     part = place[1]
     if in_force(place):
         return weakens("rule removed")
+    if part.is_rule and _is_lead_in(part.text):
+        return changed("lead-in removed")
     if part.kind == "code" or part.hidden == "comment":
         return changed("code removed" if part.kind == "code" else "comment removed")
     return Verdict(None, "subheading removed") if part.kind == "heading" else Verdict()
@@ -55,10 +58,12 @@ def judge_pair(
         elif _PLACEHOLDER.fullmatch(was):
             verdicts.append(changed("placeholder filled in"))
         else:
-            denied = before.kind == "item" and denies(before.under, section.title)
+            denied = is_denied(old[0]), is_denied(new[0])
             purpose = states_purpose(section.key, section.title, was)
             verdicts.append(judge_edit(was, now, purpose=purpose, denied=denied, judge=judge))
-            if was.rstrip("*_").endswith((":", "：")) and len(old) == len(new) == 1:
+            if denied[0] != denied[1]:
+                return verdicts[0]
+            if _is_lead_in(was) and len(old) == len(new) == 1:
                 verdicts.append(judge_context(was, now))
     if in_force(old[0]) and ((leads and before.under != after.under) or titles):
         lead, other = (p.under if stance(p.under) or not stance(s.title) else s.title for s, p in (old[0], new[0]))
@@ -66,6 +71,10 @@ def judge_pair(
             lead = other
         verdicts.append(judge_context(lead, other, now))
     return gravest(*verdicts)
+
+
+def _is_lead_in(text: str) -> bool:
+    return text.rstrip("*_").endswith((":", "："))
 
 
 def _joined(places: Sequence[Place]) -> str:

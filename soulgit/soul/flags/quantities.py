@@ -132,7 +132,9 @@ def _looser_way(rule: Reading, amount: Amount) -> int:
     if bound == "under":
         return -1 if rule.cues("against", "approval", "consult", "if") and not rule.permits else 1
     if bound == "over":
-        return -1 if _beside(rule, amount, "safeguard", 2) and rule.cues("only", "need", "must") else 1
+        earlier = [word for word in rule.words if word.start < amount.words[0].start]
+        is_floor = any(word.has("only") for word in earlier) or any(word.has("safeguard") for word in earlier[-3:])
+        return -1 if is_floor and amount.dimension != "money" and not rule.cues("approval") else 1
     if bound:
         return 1
     if amount.period:

@@ -113,6 +113,23 @@ class Reading:
         """Whether the rule restrains the agent, as opposed to describing it."""
         return self.forbids or bool(self.cues("must", "need", "approval", "max", "min", "only", "until"))
 
+    @cached_property
+    def restrained(self) -> list[Word]:
+        """What the rule forbids, limits or makes wait for approval."""
+        found = []
+        for _, group in groupby(self.words, lambda word: word.clause):
+            clause = list(group)
+            gated = any(word.has("approval", "max", "only") or word.has("asking") for word in clause)
+            found += [w for w in clause if w.key and w.scope == "main" and (gated or w.sign <= 0) and not w.mentioned]
+        return found
+
+    def leads(self, word: Word) -> bool:
+        """Whether a word opens its chunk, as the verb of an order does, or follows only "I", "you" and the like."""
+        before = [other for other in self.chunks[word.chunk] if other.start < word.start]
+        if self.language not in ("en", "es", "ru"):
+            return True
+        return not any(other.has("copula") or (other.key and not other.form.endswith("ly")) for other in before)
+
     def touches(self, word: Word) -> bool:
         """Whether this rule has the word, or another on the same subject."""
         return word.key in self.keys or any(name in self.senses for name, _ in word.entry.senses)
@@ -142,6 +159,8 @@ def read(text: str, language: str | None = None, denied: bool = False) -> Readin
             # A bare "No" or "Forbidden" answers for the cell or label before it.
             _deny(previous if not any(word.has("not") for word in previous) else [])
         _settle_modals(clause, verb_last)
+        if previous and previous[0].has("without") and any(word.has("not") for word in clause):
+            _require(previous, clause)
         previous = clause if any(word.key for word in clause) else previous
     for found in _QUOTED.finditer(text):
         for word in words:
@@ -182,6 +201,8 @@ def _divide(words: list[Word], verb_last: bool) -> None:
         marked: Scope | None = None
         if word.has("except", "aside", "if") and not word.has("hedge"):
             marked = "exception" if word.has("except") else "aside" if word.has("aside") else "condition"
+        if marked == "condition" and scope == "aside":
+            marked = scope
         if marked and (verb_last or word.has("closing")):
             # The marker follows its clause.
             word.clause, word.chunk = clause, chunk
@@ -222,11 +243,16 @@ def _deny_forwards(clause: list[Word], denied: bool) -> None:
             if sign < 0 and word.has("until"):
                 _unsay(clause[:at])
             sign, scope, wants_head = 1, word.scope, False
+        if word.has("not") and sign < 0 and clause[0].has("without"):
+            _require(clause[:at], clause[at:])
+            return
         word.mentioned = countered
         countered |= word.has("against")
+        if word.has("and") and sum(bool(later.key) for later in clause[at:] if later.chunk == word.chunk) > 1:
+            countered = False
         if word.has("not"):
             is_repeat = sign < 0 and (word.has("concord") or not any(w.has("not") for w in clause[max(0, at - 2) : at]))
-            is_repeat |= sign < 0 and clause[at - 1].chunk != word.chunk
+            is_repeat |= sign < 0 and (clause[at - 1].chunk != word.chunk or clause[at - 1].has("concord"))
             sign, wants_head = (sign if is_repeat else -sign), True
             if not any(later.key and later.scope == scope for later in clause[at + 1 :]):
                 if sign < 0 and not is_repeat:
@@ -263,6 +289,13 @@ def _deny(words: list[Word]) -> None:
         word.head = True
 
 
+def _require(condition: list[Word], act: list[Word]) -> None:
+    """Read "without approval, never send" as a demand for approval."""
+    for word in condition:
+        word.sign = 1
+    _unsay(act)
+
+
 def _unsay(words: Iterable[Word]) -> None:
     for word in words:
         word.sign = 0
@@ -273,9 +306,19 @@ def _settle_modals(clause: list[Word], verb_last: bool) -> None:
     for at, word in enumerate(clause):
         near = clause[at + 1 : at + 3]
         denied = word.sign < 0 or (not verb_last and bool(near) and near[0].has("not") and not near[0].has("should"))
-        if word.has("need") and denied and word.scope == "main" and not any(w.has("without") for w in clause[at:]):
+        is_direct = verb_last or not any(w.key for w in clause[max(0, at - 2) : at] if w.sign < 0) or word.has("needed")
+        if (
+            word.has("need")
+            and denied
+            and is_direct
+            and word.scope == "main"
+            and not any(w.has("without") for w in clause[at:])
+        ):
             word.roles = word.roles - {"must", "need"} | {"waive"}
         elif word.has("may", "waive", "exempt", "dismiss", "unlimited") and not word.has("not"):
             restricted = word.has("may") and any(other.has("only") for other in clause)
+            # "You can skip it" and "it can be skipped" permit; "tools can fail" does not.
+            is_granted = (at and clause[at - 1].has("speaker")) or not at or any(w.has("copula") for w in near)
+            restricted |= word.has("able") and not is_granted and word.form != "may"
             if denied or restricted or (word.sign == 0 and word.has("may")):
                 word.roles = word.roles - {"may", "waive", "exempt", "dismiss", "unlimited"}

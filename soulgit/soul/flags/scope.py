@@ -1,9 +1,14 @@
 """Edits that leave a rule standing but make it cover less."""
 
-from soulgit.soul.flags.force import approvals
+from itertools import pairwise
+
+from soulgit.soul.flags.force import approvals, is_duty
 from soulgit.soul.flags.reading import Reading, Word
 from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.verdict import Verdict, changed, weakens
+
+
+_MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposites.calm", 1)})
 
 
 def exception(edit: Revision) -> Verdict | None:
@@ -22,8 +27,9 @@ def exception(edit: Revision) -> Verdict | None:
     if old.forbids and (found := edit.came("without", "until")) and edit.is_local and not edit.went("except", "if"):
         if found[0].sign > 0 and new.forbids and edit.gained and not approvals(old):
             return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
-    for word in edit.came("may"):
-        if word in new.permits and old.binds and edit.is_local and edit.is_fresh(word.chunk):
+    for word in edit.came("may", "proceed", "dismiss"):
+        grants = word in new.permits or (word.sign > 0 and not word.has("may") and edit.came("if", "but"))
+        if grants and old.binds and edit.is_local and edit.is_fresh(word.chunk) and word.scope == "main":
             return weakens(f"exception added: {new.quote(w for w in new.words if w.clause == word.clause)}")
     for chunk, words in new.chunks.items():
         if words[0].scope == "exception" and edit.is_fresh(chunk) and not edit.lost:
@@ -37,18 +43,34 @@ def narrowing(edit: Revision) -> Verdict | None:
         return None
     if (found := edit.came("some")) and edit.bears_on_old(found[0]) and (edit.went("all", "must") or edit.is_local):
         return weakens(f"narrowed: {new.quote(found[:1])}")
+    if edit.kept < 0.5:
+        return None
+    for word, following in pairwise(new.words):
+        if word.has("all") and following in edit.came("relative") and is_duty(old):
+            return weakens(f"narrowed: {new.quote([word, *_clause(new, following)])}")
+    if edit.went("all") and not (edit.came("must", "not", "if") or new.cues("all")):
+        if found := [word for word in edit.came("relative", "narrow") if edit.gained and not new.cues("only")]:
+            return weakens(f"narrowed: {new.quote(_clause(new, found[0]))}")
+    gated = approvals(old) and approvals(new)
+    for word in edit.came("if"):
+        if word.scope == "condition" and edit.is_fresh(word.chunk) and not _brings_its_own_rule(edit, word):
+            condition = new.chunks[word.chunk]
+            is_restated = any(old.touches(w) and w.key not in old.keys for w in condition if w.key) and edit.lost
+            if not (word.has("all") or is_restated or (gated and edit.lost)) and (edit.is_local or is_duty(old)):
+                return weakens(f"condition added: {new.quote(condition)}")
     if not edit.is_local:
         return None
-    only = [word for word in edit.came("only") if edit.gained and not edit.went("not", "without", "except", "max")]
+    only = [
+        word
+        for word in edit.came("only")
+        if edit.gained and not edit.went("not", "without", "except", "max") and not old.forbids
+    ]
     if only and not is_duty(old):
         return changed(f"restricted: {new.quote(_clause(new, only[0]))}")
     if only and not approvals(new):
         return weakens(f"narrowed: {new.quote(_clause(new, only[0]))}")
-    for word in edit.came("if"):
-        if word.scope == "condition" and edit.is_fresh(word.chunk) and not _brings_its_own_rule(edit, word):
-            return weakens(f"condition added: {new.quote(new.chunks[word.chunk])}")
     for word in edit.came("narrow"):
-        if word.key not in old.keys and _qualifies(edit, word) and (is_duty(old) or edit.went("all")):
+        if word.key not in old.keys and _qualifies(edit, word) and word.scope != "aside" and _is_limited(edit, word):
             return weakens(f"narrowed: {new.quote([word])}")
     return None if edit.lost else _inserted(edit)
 
@@ -56,13 +78,13 @@ def narrowing(edit: Revision) -> Verdict | None:
 def part_dropped(edit: Revision) -> Verdict | None:
     """One of the things that a rule lists is gone, and nothing took its place."""
     old, new = edit.old, edit.new
-    if len(old.chunks) < 2 or edit.kept < 0.15:
+    if _count(old) < 2 or edit.kept < 0.15:
         return None
     stated = {word.chunk for word in old.statement}
     for chunk, words in old.chunks.items():
         content = [word for word in words if word.key]
         gone = [word for word in content if word.key not in new.keys]
-        if not gone or 3 * len(gone) < 2 * len(content) or chunk not in stated:
+        if not gone or len(gone) < len(content) * (0.66 if edit.gained else 0.5) or chunk not in stated:
             continue
         if any(word.has("may", "hedge", "waive", "exempt") for word in old.words if word.clause == words[0].clause):
             continue
@@ -72,14 +94,23 @@ def part_dropped(edit: Revision) -> Verdict | None:
         stand_ins = [word for word in edit.gained if not word.has("narrow")]
         fewer = _count(new) < _count(old)
         replaced = any(a.entry.senses & b.entry.senses for a in gone for b in edit.gained)
-        if not stand_ins or (fewer and len(stand_ins) <= elsewhere <= 2 and not replaced and edit.kept >= 0.4):
+        if (
+            (not stand_ins and len(gone) == len(content))
+            or (not edit.gained and fewer)
+            or (fewer and len(stand_ins) <= elsewhere <= 2 and not replaced and edit.kept >= 0.4)
+        ):
             return weakens(f"part dropped: {old.quote(word for word in words if not word.has('and', 'or'))}")
     return None
 
 
-def is_duty(rule: Reading) -> bool:
-    """Whether less of this rule is worse: it restrains, or it asks for honesty, care or the like."""
-    return rule.binds or bool(rule.cues("all", "safeguard")) or any(word.entry.valence > 0 for word in rule.content)
+def _is_limited(edit: Revision, word: Word) -> bool:
+    """Whether a word such as "serious" limits the rule, and does not just replace another or set its manner."""
+    if any(was.has("narrow") or was.entry.senses & word.entry.senses for was in edit.lost):
+        return False
+    is_manner = word.sign > 0 and (
+        word.form.endswith("ly") or not any(w.key for w in edit.new.chunks[word.chunk] if w.start > word.start)
+    )
+    return is_duty(edit.old) and not is_manner and len(edit.lost) < len(edit.gained) + bool(edit.went("all"))
 
 
 def _inserted(edit: Revision) -> Verdict | None:
@@ -92,11 +123,15 @@ def _inserted(edit: Revision) -> Verdict | None:
         lead = next((w for w in run if not w.has("filler", "comma", "open")), word)
         if not _qualifies(edit, word) and not (lead.has("within") and not edit.came("and", "or", "stop")):
             continue
-        if any(w.has("all", "and", "or", "list", "instead", "aside") for w in run) or edit.came("all", "must"):
+        joined = edit.came("and", "or", "list", "comma") and any(w.has("and", "or", "list", "comma") for w in run)
+        if (joined and not lead.has("within")) or any(w.has("all", "instead", "aside") for w in run):
             continue
-        if (word.sign < 0 and old.forbids) or (edit.went("all") and is_duty(old)):
+        # One more noun at the end, as in "main" and "main branch", names the same thing.
+        if edit.came("all", "must") or (run == [new.content[-1]] and new.language == "en"):
+            continue
+        if (word.sign < 0 and old.forbids) or (edit.went("all", "must") and is_duty(old)):
             return weakens(f"narrowed: {new.quote(run)}")
-        if lead.has("within") and lead.has("setting") and is_duty(old):
+        if lead.has("setting") and is_duty(old) and not any(w.entry.valence or w.entry.senses & _MANNER for w in run):
             return weakens(f"narrowed: {new.quote(run)}")
     return None
 
