@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from soulgit.errors import SoulgitError
+from soulgit.soul.change import Kind
 from soulgit.soul.compare import Change, Judge, compare
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
@@ -12,12 +13,13 @@ from soulgit.soul.schema import section_title
 from soulgit.soul.scores import Genesis
 from soulgit.store.numbering import Node
 from soulgit.workspace import live
-from soulgit.workspace.approved import Approved, approved, approved_at, new_warnings, version_of
+from soulgit.workspace.approved import Approved, approved, approved_at, new_warnings
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import Standing
 from soulgit.workspace.quotes import Quote, load_quotes
+from soulgit.workspace.reading import describer
 from soulgit.workspace.results import Proposal, Version
-from soulgit.workspace.revisions import owner, resolve
+from soulgit.workspace.revisions import Revision, is_listed, masked, owner, resolve
 from soulgit.workspace.standalone import judge_for
 from soulgit.workspace.trust import trusted
 
@@ -44,6 +46,8 @@ class Diff:
     findings: list[Finding] = field(default_factory=list)
     quotes: list[Quote] = field(default_factory=list)
     """What was said in chat that led to the proposal. Only this machine has it."""
+    base: str | None = None
+    """The commit of the approved version when this was made. `approve` and `restore` take it, to notice a newer."""
 
 
 class Diffing(Base):
@@ -64,9 +68,7 @@ class Diffing(Base):
             return self._against_live(head, judge)
         first = resolve(self, head, rev or since or "")
         if other or since:
-            last = resolve(self, head, other or f"v{head.node.number}")
-            found = diff_souls(first.soul, last.soul, first.label, last.label, judge)
-            return self._scored(found, head, (first.node, first.soul), (last.node, last.soul))
+            return between(self, head, first, resolve(self, head, other or f"v{head.node.number}"), judge)
         if first.proposal and not first.proposal.landed:
             return self._of_proposal(head, first.proposal, judge)
         node = first.proposal.landed if first.proposal and first.proposal.landed else first.node
@@ -82,27 +84,38 @@ class Diffing(Base):
 
     def _of_proposal(self, head: Approved, entry: Standing, judge: Judge | None) -> Diff:
         found = preview(self, head, entry.merged or head.soul, entry.branch.id, judge)
-        return replace(found, proposal=entry.proposal, quotes=load_quotes(self._machine, entry.branch.id))
+        proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
+        return replace(found, proposal=proposal, quotes=load_quotes(self._machine, entry.branch.id))
 
     def _of_version(self, head: Approved, node: Node, judge: Judge | None) -> Diff:
         history = self._store.history
         soul, previous = history.blobs.soul(node.blob), history.previous(node)
-        listed = history.version(head.personality, head.commit, node.number)
-        label = f"v{node.number}" if listed and listed.commit == node.commit else node.commit[:12]
+        label = f"v{node.number}" if is_listed(history, head, node) else node.commit[:12]
         old = history.blobs.soul(previous.blob) if previous else Soul("", soul.form)
-        found = diff_souls(old, soul, f"v{previous.number}" if previous else "nothing", label, judge)
+        first = Revision(f"v{previous.number}", previous, old) if previous else Revision("nothing", node, old)
+        found = between(self, head, first, Revision(label, node, soul), judge)
         if previous and previous.genesis_blob != node.genesis_blob:
-            before, after = (" ".join(history.blobs.text(n.genesis_blob).split()) or None for n in (previous, node))
-            kind = "added" if before is None else "removed" if after is None else "edited"
-            found.changes.append(Change("genesis_prompt", kind, before, after, "changed", "GENESIS.md changed"))  # type: ignore[arg-type]
+            before, after = (
+                " ".join(mask(history.blobs.text(n.genesis_blob)).split()) or None for n in (previous, node)
+            )
+            kind: Kind = "added" if before is None else "removed" if after is None else "edited"
+            found.changes.append(Change("genesis_prompt", kind, before, after, "changed", "GENESIS.md changed"))
             found.titles.setdefault("genesis_prompt", section_title("genesis_prompt"))
         warnings = new_warnings(self, approved_at(self._store, head.personality, previous), soul) if previous else []
-        found = replace(found, version=version_of(node, head.personality), findings=warnings)
-        return self._scored(found, head, (previous, old) if previous else (node, soul), (node, soul))
+        start = found.before if previous else found.after
+        return replace(found, version=describer(self, head)(node), findings=warnings, before=start)
 
-    def _scored(self, found: Diff, head: Approved, old: tuple[Node, Soul], new: tuple[Node, Soul]) -> Diff:
-        found = _with_genesis(found, self._store.history.genesis(new[0]), new[1])
-        return replace(found, personality=head.personality, before=_scores(self, *old), after=_scores(self, *new))
+
+def between(ws: Base, head: Approved, old: Revision, new: Revision, judge: Judge | None = None) -> Diff:
+    """From one revision to another, each scored against the genesis of its own time."""
+    found = diff_souls(old.soul, new.soul, old.label, new.label, judge)
+    return replace(
+        _with_genesis(found, ws._store.history.genesis(new.node), new.soul),
+        personality=head.personality,
+        base=head.node.commit,
+        before=_scores(ws, old.node, old.soul),
+        after=_scores(ws, new.node, new.soul),
+    )
 
 
 def preview(ws: Base, head: Approved, soul: Soul, label: str, judge: Judge | None = None) -> Diff:
@@ -110,6 +123,7 @@ def preview(ws: Base, head: Approved, soul: Soul, label: str, judge: Judge | Non
     return replace(
         _with_genesis(diff_souls(head.soul, soul, f"v{head.node.number}", label, judge), head.genesis, soul),
         personality=head.personality,
+        base=head.node.commit,
         before=_scores(ws, head.node, head.soul),
         after=_scores(ws, head.node, soul),
         findings=head.errors(soul) + new_warnings(ws, head, soul),
@@ -117,8 +131,7 @@ def preview(ws: Base, head: Approved, soul: Soul, label: str, judge: Judge | Non
 
 
 def diff_souls(old: Soul, new: Soul, old_label: str, new_label: str, judge: Judge | None = None) -> Diff:
-    """A credential in a live file or on a plain branch is masked before anything can print it."""
-    old, new = (Soul(mask(soul.text), soul.form) for soul in (old, new))
+    old, new = masked(old), masked(new)
     changes = compare(old, new, judge)
     headings = {section.key: section.title for soul in (old, new) for section in soul.sections}
     titles = {change.section: headings.get(change.section) or section_title(change.section) for change in changes}

@@ -1,27 +1,32 @@
 """Reading a soul and its versions."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import islice
+from functools import cache, lru_cache
+from itertools import chain, islice, pairwise
 
 from soulgit.errors import SoulgitError
+from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.model import SoulModel, model_of
 from soulgit.soul.policy import SOURCES
-from soulgit.soul.schema import section_key
+from soulgit.soul.schema import FRONTMATTER, section_key
+from soulgit.soul.words import UNSPACED
+from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.workspace.approved import Approved, approved, timestamp, version_of
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import standings
 from soulgit.workspace.results import Version
-from soulgit.workspace.revisions import owner, resolve
+from soulgit.workspace.revisions import masked, owner, resolve
 
 
 class Reading(Base):
     def soul(self, rev: str | None = None) -> Soul:
-        """The approved soul, or the one at `rev`."""
+        """The approved soul, or the one at `rev`. A credential that plain git let in is masked."""
         head = approved(self._store, owner(self, rev))
-        return resolve(self, head, rev).soul if rev else head.soul
+        return masked(resolve(self, head, rev).soul if rev else head.soul)
 
     def show(self, rev: str | None = None) -> SoulModel:
         """The same as a flat record, with the version, time and alignment that history gives it."""
@@ -30,7 +35,7 @@ class Reading(Base):
         node, soul = (found.node, found.soul) if found else (head.node, head.soul)
         genesis = self._store.history.genesis(node)
         stated = "" if genesis.origin == "whole_text" else genesis.text
-        return model_of(soul, stated, node.alignment, node.number, timestamp(node.time))
+        return model_of(masked(soul), mask(stated), node.alignment, node.number, timestamp(node.time))
 
     def log(
         self,
@@ -48,10 +53,10 @@ class Reading(Base):
         if section is not None and not section.startswith("_"):
             found = head.soul.section(section)
             section = found.key if found else section_key(section)
-        squashed = self._squashed(head)
+        history = self._store.history
         # The cache knows a squash only as `external`, so its real source is filtered for here.
-        narrow = None if squashed else source
-        nodes: Iterable[Node] = self._store.history.versions(
+        narrow = None if source and _squashed(self, head) else source
+        nodes: Iterable[Node] = history.versions(
             head.personality,
             head.commit,
             before=before,
@@ -60,29 +65,64 @@ class Reading(Base):
             limit=None if grep or narrow != source else limit,
         )
         if grep:
-            nodes = self._mentioning(nodes, grep)
-        versions = (squashed.get(node.commit) or version_of(node, head.personality) for node in nodes)
+            nodes = _mentioning(history, nodes, grep, section)
+        versions = map(describer(self, head), nodes)
         return list(islice((version for version in versions if source in (None, version.source)), limit))
 
-    def _squashed(self, head: Approved) -> dict[str, Version]:
-        """Versions that say nothing of the proposal that they landed, which its branch still tells."""
-        return {
-            node.commit: replace(
-                version_of(node, head.personality),
-                source=entry.proposal.source,
-                reason=entry.proposal.reason,
-                approved_by=self._store.git.committer(node.commit),
-                proposal=entry.proposal.id,
-            )
-            for entry in standings(self, head.personality)
-            if (node := entry.landed) and not node.proposal
-        }
 
-    def _mentioning(self, nodes: Iterable[Node], phrase: str) -> Iterator[Node]:
-        history = self._store.history
-        wanted = " ".join(phrase.casefold().split())
+def describer(ws: Base, head: Approved) -> Callable[[Node], Version]:
+    """Turns a node into the version that users see."""
+    squashed = cache(lambda: _squashed(ws, head))
 
-        def count(node: Node | None) -> int:
-            return " ".join(history.blobs.soul(node.blob).unstamped.casefold().split()).count(wanted) if node else 0
+    def describe(node: Node) -> Version:
+        if node.source != "external":
+            return version_of(node, head.personality)
+        # Plain git wrote this subject, so nothing has checked it.
+        return squashed().get(node.commit) or version_of(node._replace(reason=mask(node.reason)), head.personality)
 
-        return (node for node in nodes if count(node) != count(history.previous(node)))
+    return describe
+
+
+def _squashed(ws: Base, head: Approved) -> dict[str, Version]:
+    """Versions that say nothing of the proposal that they landed, which its branch still tells."""
+    return {
+        node.commit: replace(
+            version_of(node, head.personality),
+            source=entry.proposal.source,
+            reason=entry.proposal.reason,
+            approved_by=ws._store.git.committer(node.commit),
+            proposal=entry.proposal.id,
+        )
+        for entry in standings(ws, head.personality)
+        if (node := entry.landed) and not node.proposal
+    }
+
+
+def _mentioning(history: History, nodes: Iterable[Node], phrase: str, section: str | None) -> Iterator[Node]:
+    """The versions that change how often a phrase occurs, whatever its case and wherever its lines break."""
+    wanted = _flat(phrase)
+    if not wanted:
+        raise SoulgitError("usage", "the phrase to look for is empty", "give a word or more")
+    longest = max(phrase.casefold().split(), key=len)
+
+    @lru_cache(maxsize=4)
+    def count(blob: str) -> int:
+        soul = history.blobs.soul(blob)
+        if longest.isascii() and longest not in soul.text.casefold():
+            return 0
+        found = soul.by_key.get(section or "")
+        text = found.text if found else "" if section and section != FRONTMATTER else soul.unstamped
+        return _flat(text).count(wanted)
+
+    for step, (node, older) in enumerate(pairwise(chain(nodes, [None])), 1):
+        if history.progress and step % 2000 == 0:
+            history.progress("searching", step)
+        if node:
+            previous = older if older and older.number == node.number - 1 else history.previous(node)
+            if count(node.blob) != (count(previous.blob) if previous else 0):
+                yield node
+
+
+def _flat(text: str) -> str:
+    text = " ".join(text.casefold().split())
+    return text if text.isascii() else re.sub(f" (?<=[{UNSPACED}] )(?=[{UNSPACED}])", "", text)

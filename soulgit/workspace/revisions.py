@@ -1,15 +1,21 @@
 """What a user means by REV: `v3`, a proposal's id, or any git revision."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
+from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
+from soulgit.soul.stamps import only_upkeep_differs
 from soulgit.store import layout
+from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.workspace.approved import Approved
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import Standing, find_standing
+
+_BATCH = 2000
 
 
 class Revision(NamedTuple):
@@ -33,16 +39,54 @@ def resolve(ws: Base, head: Approved, rev: str) -> Revision:
         raise SoulgitError("no_revision", f"there is no {rev}: {known}", "see `soulgit log`")
     found = find_standing(ws.using(head.personality), rev)
     commit = found.branch.commit if found else store.git.revision(rev)
-    node = history.at(head.personality, commit) if commit else None
+    # A rename leaves earlier commits with the soul under its old id.
+    path = found.branch.path if found else layout.path_of(head.personality)
+    node = history.at(layout.owner_of(path) or head.personality, commit) if commit else None
+    if commit and not node:
+        node = next((n for n in history.versions(head.personality, head.commit) if n.commit == commit), None)
     if not commit or not node:
         cause = (
             f"{head.personality} has no soul at {rev}" if commit else f"{rev!r} is no version, proposal or git revision"
         )
         raise SoulgitError("no_revision", cause, "name a version as `v3`; see `soulgit log` and `soulgit proposals`")
-    blob = store.git.blob_id(commit, layout.path_of(head.personality)) or node.blob
-    listed = history.version(head.personality, head.commit, node.number)
-    label = f"v{node.number}" if listed and listed.commit == node.commit and not found else commit[:12]
+    blob = store.git.blob_id(commit, path) or node.blob
+    label = f"v{node.number}" if not found and is_listed(history, head, node) else commit[:12]
     return Revision(label, node, history.blobs.soul(blob), found)
+
+
+def is_listed(history: History, head: Approved, node: Node) -> bool:
+    """Whether a version is one of the approved branch."""
+    listed = history.version(head.personality, head.commit, node.number)
+    return listed is not None and listed.commit == node.commit
+
+
+def batches(history: History, head: Approved, after: int, last: int, doing: str) -> Iterator[list[Node]]:
+    """The approved versions above `after` up to `last`, oldest first, a memory's worth at a time."""
+    for start in range(after, last, _BATCH):
+        if history.progress and start > after:
+            history.progress(f"{doing} {head.personality}", start - after)
+        yield [*history.versions(head.personality, head.commit, after=start, before=min(start + _BATCH, last) + 1)][
+            ::-1
+        ]
+
+
+def masked(soul: Soul) -> Soul:
+    """A live file or a commit of plain git may hold a credential, which nothing may print."""
+    text = mask(soul.text)
+    return soul if text == soul.text else Soul(text, soul.form)
+
+
+def reviewed_soul(ws: Base, head: Approved, base: str | None) -> Soul:
+    """The soul at the commit that a review was shown against. Only stamps and reflection lines may differ today."""
+    soul = head.soul if base is None else resolve(ws, head, base).soul
+    if not only_upkeep_differs(soul, head.soul):
+        raise stale(head)
+    return soul
+
+
+def stale(head: Approved) -> SoulgitError:
+    cause = f"{head.personality} has changed since this was shown, and is now v{head.node.number}"
+    return SoulgitError("stale", cause, "look at the change again, then decide; nothing was written")
 
 
 def owner(ws: Base, *revs: str | None) -> str:

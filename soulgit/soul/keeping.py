@@ -1,0 +1,91 @@
+"""Going back to an earlier text while keeping what must not go back: locked parts and reflection lines."""
+
+from collections.abc import Collection
+
+from soulgit.soul.document import Section, Soul
+from soulgit.soul.edit import set_reflection_line
+from soulgit.soul.merge import Merge, merge
+from soulgit.soul.policy import GENESIS, identity_bullets
+from soulgit.soul.rules import Part
+from soulgit.soul.schema import FRONTMATTER, REFLECTION_LABELS
+
+
+def with_section(soul: Soul, source: Soul, key: str) -> Soul:
+    """`soul` with one section as `source` has it, or without it if `source` has none."""
+    if key == FRONTMATTER:
+        return soul.splice(0, len(soul.frontmatter), source.frontmatter)
+    own, wanted = soul.by_key.get(key), source.by_key.get(key)
+    text = wanted.text if wanted else ""
+    if wanted and wanted.head and source.heading_level != soul.heading_level and len(soul.sections) > 1:
+        text = f"{'#' * soul.heading_level} {wanted.title}\n{wanted.body}"
+    if own and own.text.rstrip() == text.rstrip():
+        return soul
+    if own:
+        start, end = own.start, own.end
+    else:
+        earlier = [s.key for s in source.sections if wanted and s.start <= wanted.start and s.key in soul.by_key]
+        start = end = soul.by_key[earlier[-1]].end if earlier else len(soul.text)
+    above, below = soul.text[:start], soul.text[end:]
+    if text.strip() and not own and above.strip():
+        above += "\n" * (2 - above[-2:].count("\n") if above.endswith("\n") else 2)
+    if not below:
+        return Soul((above + text).rstrip() + soul.text[len(soul.text.rstrip()) :], soul.form)
+    return Soul(above + text + ("\n\n" * (not text.endswith("\n")) if text else "") + below, soul.form)
+
+
+def with_locks(soul: Soul, holder: Soul, broken: Collection[str]) -> Soul:
+    """Put the `broken` locked parts back as `holder` has them."""
+    for name in broken:
+        if name == GENESIS:
+            soul = with_section(soul, holder, "genesis_prompt")
+            continue
+        if name in identity_bullets(holder) or name in identity_bullets(soul):
+            soul = with_section(soul, holder, "identity")
+        lines = "".join(holder.text[field.start : field.end] for field in holder.field_lines if field.key == name)
+        if not soul.frontmatter:
+            soul = soul.splice(0, 0, f"---\n{lines}---\n") if lines else soul
+            continue
+        end = soul.frontmatter.rindex("---")
+        spans = [(field.start, field.end) for field in soul.field_lines if field.key == name] or [(end, end)]
+        for start, stop in reversed(spans):
+            soul = soul.splice(start, stop, lines * (start == spans[0][0]))
+    return soul
+
+
+def with_reflection(soul: Soul, current: Soul) -> Soul:
+    """`soul` with exactly the reflection lines of `current`."""
+    for key in REFLECTION_LABELS:
+        wanted = {_label(part): part.text for part in reversed(_reflected(current.by_key.get(key)))}
+        own = _reflected(soul.by_key.get(key))
+        for at, part in reversed([*enumerate(own)]):
+            if _label(part) not in wanted or _label(part) in map(_label, own[:at]):
+                start = soul.by_key[key].body_start
+                soul = soul.splice(start + part.start - 1, start + part.end, "")
+        for text in reversed(wanted.values()):
+            if text not in (part.text for part in own):
+                label, _, value = text.partition(":")
+                soul = set_reflection_line(soul, key, label, value.strip())
+    return soul
+
+
+def undo(before: Soul, after: Soul, today: Soul) -> Merge:
+    """`today` without the change from `before` to `after`."""
+    earlier = {rule.text for _, rule in before.rules()}
+    brought = {rule.text for _, rule in after.rules()} - earlier
+    for section in after.sections:
+        # The heading of a section that the change made stays, if later rules need it.
+        later = today.by_key.get(section.key)
+        if section.key not in before.by_key and later and any(rule.text not in brought for rule in later.rules):
+            before = with_section(before, after.splice(section.body_start, section.end, "\n"), section.key)
+    soul, conflicts = merge(after, today, before)
+    # A rule that has since moved to another section is out of the merge's reach.
+    stranded = [section.key for section, rule in soul.rules() if rule.text in brought]
+    return Merge(soul, tuple(dict.fromkeys([*conflicts, *stranded])))
+
+
+def _reflected(section: Section | None) -> list[Part]:
+    return [part for part in section.parts if part.kind == "reflection"] if section else []
+
+
+def _label(part: Part) -> str:
+    return part.text.partition(":")[0].casefold()
