@@ -116,8 +116,12 @@ class Git:
 
     def blob_id(self, treeish: str, path: str) -> str | None:
         """The id of the regular file at `path` in a commit or tree."""
-        entry = self._entry(treeish, path)
-        return str(entry.id) if entry is not None and entry.filemode in _FILES else None
+        return self.blob_ids(treeish, path)[0]
+
+    def blob_ids(self, treeish: str, *paths: str) -> list[str | None]:
+        tree = self._tree(treeish)
+        entries = (tree[path] if path in tree else None for path in paths)  # noqa: SIM401 (a tree has no `get`)
+        return [str(entry.id) if entry is not None and entry.filemode in _FILES else None for entry in entries]
 
     def blob(self, oid: str) -> bytes:
         return self._object(oid).read_raw()
@@ -127,7 +131,8 @@ class Git:
         return self.blob(oid) if oid else None
 
     def names(self, treeish: str, folder: str) -> list[str]:
-        entry = self._entry(treeish, folder)
+        tree = self._tree(treeish)
+        entry = tree[folder] if folder in tree else None  # noqa: SIM401
         return [child.name or "" for child in entry] if isinstance(entry, pygit2.Tree) else []
 
     def changed_paths(self, old: str | None, new: str) -> list[str]:
@@ -212,12 +217,6 @@ class Git:
     def _tree(self, treeish: str) -> pygit2.Tree:
         found = self._object(treeish)
         return found if isinstance(found, pygit2.Tree) else found.peel(pygit2.Tree)
-
-    def _entry(self, treeish: str, path: str) -> pygit2.Object | None:
-        try:
-            return self._tree(treeish)[path]
-        except KeyError:
-            return None
 
 
 def person(name: str, email: str) -> str:

@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
+from soulgit.soul.encoding import Form
 from soulgit.soul.merge import changed_sections
 from soulgit.soul.policy import GENESIS, broken_locks, locked_parts
 from soulgit.soul.schema import MAX_SOUL_BYTES
 from soulgit.soul.scores import Genesis, genesis_of
 from soulgit.soul.stamps import version_stamp
+from soulgit.soul.stencil import Stencil
 from soulgit.store import layout
 from soulgit.store.git import Commit, Git
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
@@ -36,6 +38,8 @@ class Node(NamedTuple):
     commit: str
     blob: str
     genesis_blob: str | None
+    rules_blob: str
+    """This blob, or an earlier one that differs from it only in the values of stamps and reflection lines."""
     content: bytes
     """A hash of all but the stamps."""
     time: int
@@ -90,22 +94,26 @@ class Numbering:
         self._git = git
         self._blobs = blobs
         self._node = node
+        self._stencil: tuple[bytes, Form, Stencil] | None = None
 
     def step(self, personality: str, commit: Commit, parents: list[Node | None], new_id: int) -> Node | None:
         """The version in force at `commit`: one of its parents', or a new one with `new_id`."""
         known = list({node.id: node for node in parents if node}.values())
-        blob = self._git.blob_id(commit.tree, layout.path_of(personality))
+        blob, genesis_blob = self._git.blob_ids(commit.tree, *_paths(personality))
         if blob is None:
             return max(known, key=_rank, default=None)
-        genesis_blob = self._git.blob_id(commit.tree, layout.path_of(personality, layout.GENESIS))
         if len(known) == 1 and (known[0].blob, known[0].genesis_blob) == (blob, genesis_blob):
             return known[0]
 
         soul, readable = self._blobs.read(blob)
-        content = hashlib.sha1(f"{soul.form}{genesis_blob}{soul.unstamped}".encode(), usedforsecurity=False).digest()
         trailers = parse_trailers(commit.message)
         if trailers.personality and personality not in trailers.personality:
             trailers = Trailers()
+        if len(parents) == 1 and known and readable and known[0].genesis_blob == genesis_blob:  # noqa: SIM102
+            if node := self._reflection(known[0], commit, trailers, soul):
+                return node._replace(id=new_id, personality=personality, blob=blob)
+
+        content = _content(soul, genesis_blob, soul.unstamped)
         approved = _approved(commit, trailers, known)
         parent = known[0] if approved else max(known, key=_rank, default=None)
         if parent and parent.content == content:
@@ -135,6 +143,7 @@ class Numbering:
             commit=commit.id,
             blob=blob,
             genesis_blob=genesis_blob,
+            rules_blob=blob,
             content=content,
             time=commit.time,
             source=proposal.source if proposal else trailers.source or "external",
@@ -147,6 +156,36 @@ class Numbering:
             inherited=inherited,
             locks=locks,
             sound=sound and readable,
+        )
+
+    def _reflection(self, parent: Node, commit: Commit, trailers: Trailers, soul: Soul) -> Node | None:
+        """A shortcut for a plain reflection, which leaves the scores and the locks as they were."""
+        plain = not (trailers.branch or trailers.proposal or trailers.unlock or trailers.approved_by)
+        if trailers.source != "reflection" or not plain or parent.inherited:
+            return None
+        if self._stencil is None or self._stencil[0] != parent.content:
+            old, readable = self._blobs.read(parent.blob)
+            if not readable:
+                return None
+            self._stencil = parent.content, old.form, Stencil(old)
+        _, form, stencil = self._stencil
+        filled = stencil.fill(soul.text) if form == soul.form else None
+        if not filled or not filled.sections:
+            return None
+        content = _content(soul, parent.genesis_blob, filled.unstamped)
+        self._stencil = content, form, stencil
+        return parent._replace(
+            previous=parent.id,
+            number=parent.number + 1,
+            commit=commit.id,
+            content=content,
+            time=commit.time,
+            source=trailers.source,
+            reason=trailers.reason or subject_of(commit.message),
+            section_keys="\n".join(filled.sections),
+            approved_by=None,
+            proposal=None,
+            is_proposal=False,
         )
 
     def _locks(
@@ -165,6 +204,15 @@ class Numbering:
             if set(broken_locks(json.loads(side.locks), now, genesis)) <= set(trailers.unlock):
                 return origin, written, True
         return self._node(parent.origin), parent.locks, False
+
+
+@lru_cache(maxsize=16)
+def _paths(personality: str) -> tuple[str, str]:
+    return layout.path_of(personality), layout.path_of(personality, layout.GENESIS)
+
+
+def _content(soul: Soul, genesis_blob: str | None, unstamped: str) -> bytes:
+    return hashlib.sha1(f"{soul.form!r}{genesis_blob}{unstamped}".encode(), usedforsecurity=False).digest()
 
 
 def _rank(node: Node) -> tuple[int, bool]:

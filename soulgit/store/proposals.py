@@ -71,7 +71,9 @@ def read_branch(store: Store, ref: str, target: str, tip: str) -> Branch | None:
             return None
         rejection, commit = parse_trailers(commit.message), git.commit(commit.parents[0])
     trailers = parse_trailers(commit.message)
-    base = git.merge_base(commit.id, tip)
+    # Finding a merge base walks every commit since, which for an old rejection is most of the history.
+    made_here = trailers.branch and len(commit.parents) == 1 and _is_version(store, commit.parents[0], tip)
+    base = commit.parents[0] if made_here else git.merge_base(commit.id, tip)
     if base == commit.id and trailers.branch and commit.parents:
         base = commit.parents[0]
     if base is None or base == commit.id:
@@ -159,3 +161,11 @@ def _remove_refs(store: Store, branch: Branch, *spaces: str) -> None:
     for ref, target in store.git.refs(*spaces).items():
         if target in (branch.commit, branch.target) and ref != checked_out:
             store.writer.set_ref(ref, None, target)
+
+
+def _is_version(store: Store, commit: str, tip: str) -> bool:
+    """Whether a commit is one of the approved branch's versions."""
+    name = next(filter(layout.is_id, store.trailers(commit).personality), layout.MAIN)
+    node = store.history.at(name, commit)
+    listed = store.history.version(name, tip, node.number) if node else None
+    return listed is not None and listed.commit == commit

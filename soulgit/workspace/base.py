@@ -13,6 +13,7 @@ from soulgit.store.config import parse_config
 from soulgit.store.files import read_file
 from soulgit.store.git import Git
 from soulgit.store.history import Progress
+from soulgit.store.packing import pack_now_and_then
 from soulgit.store.repository import Store
 from soulgit.store.writer import MovedError
 from soulgit.workspace.machine import Machine
@@ -161,6 +162,8 @@ def writes(method: Callable[Concatenate[W, P], R]) -> Callable[Concatenate[W, P]
         if self._events is not None:
             return method(self, *args, **kwargs)
         events = self._events = []
+        store = self._store
+        before = store.tip()
         try:
             with self._store.writer.locked():
                 for _ in range(_ATTEMPTS - 1):
@@ -172,5 +175,7 @@ def writes(method: Callable[Concatenate[W, P], R]) -> Callable[Concatenate[W, P]
         finally:
             self._events = None
             notify(self._machine, self.path, events)
+            if (after := store.git.ref(f"refs/heads/{store.branch}")) and after != before:
+                pack_now_and_then(store.git, after)
 
     return cast("Callable[Concatenate[W, P], R]", locked)
