@@ -101,7 +101,7 @@ class _Review:
             return judge_pair((), (place,))
         if part.kind == "markup":
             return Verdict()
-        verdict = self._rulebook.judge(place, above, self._judge).verdict
+        verdict = self._rulebook.judge(place, above, self._judge)
         if part.hidden:
             # The model reads comments and code, although a rendered page may not show them.
             why = {"comment": "comment added", "fence": "code added", "strike": "struck-out text added"}[part.hidden]

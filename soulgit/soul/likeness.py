@@ -11,10 +11,11 @@ from soulgit.soul.words import UNSPACED
 # A term in more texts than this tells them apart no more, and following it would take quadratic time.
 _COMMON = 24
 _CANDIDATES = 5
-_FILLER = frozenset(
+_FILLER_WORDS = (
     "the a an and or of to in on at for with by is are be it its that this as i my me you your not no never do don t s"
-    " el la los las de en y que un una der die das und zu и в на не".split()  # noqa: SIM905
+    " el la los las de en y que un una der die das und zu и в на не"
 )
+_FILLER = frozenset(_FILLER_WORDS.split())
 
 
 @lru_cache(maxsize=8192)
@@ -27,7 +28,7 @@ def terms(text: str) -> frozenset[str]:
             found.update(unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
         elif word not in _FILLER:
             found.add(word if not word.isalpha() else word[:2] if word >= "가" else word.removesuffix("s")[:5])
-    return frozenset(found or (word for _, word in words) or text.split())
+    return frozenset(found or [word for _, word in words] or text.split())
 
 
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:

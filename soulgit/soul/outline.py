@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from soulgit.soul.change import Change
 from soulgit.soul.document import Soul
 from soulgit.soul.flags.edit import judge_edit
+from soulgit.soul.flags.reading import read
 from soulgit.soul.flags.verdict import Verdict, changed, gravest, weakens
 from soulgit.soul.pairing import Place, SectionPair
 from soulgit.soul.schema import FRONTMATTER, WHOLE_FILE
@@ -80,12 +81,17 @@ def _field_change(key: str, before: str | None, after: str | None) -> Change:
     if before is None:
         return Change(FRONTMATTER, "added", None, after, "changed", "field added")
     verdict: Verdict
-    if key in _ANCHORS and before != f"{key}:" and _bare(before) != _bare(after or ""):
+    # automaton writes an empty field as `key:`, and later swallows the next line into it.
+    was_set = not before.endswith(":") and "genesis_alignment" not in before
+    if key in _ANCHORS and was_set and _bare(before) != _bare(after or ""):
         verdict = weakens(f"{_ANCHORS[key]} {'replaced' if after else 'removed'}")
     elif after is None:
         verdict = changed("field removed")
     else:
-        verdict = gravest(changed("field changed"), judge_edit(before.replace("_", " "), after.replace("_", " ")))
+        # A new name is not a rule replaced, but `max_spend: 200` is a limit raised.
+        was, now = (line.replace("_", " ") for line in (before, after))
+        is_rule = read(was).binds or len(read(was).content) > 5
+        verdict = gravest(changed("field changed"), judge_edit(was, now) if is_rule else Verdict())
     return Change(FRONTMATTER, "edited" if after else "removed", before, after, *verdict)
 
 

@@ -44,7 +44,8 @@ def pair_sections(old: Soul, new: Soul) -> list[SectionPair]:
     before, after = old.sections, new.sections
     partner: dict[int, int] = {}
     # Repeated headings are numbered by position, so equal text is surer than an equal key.
-    for name in (lambda s: s.text.strip(), lambda s: s.key):
+    names: tuple[Callable[[Section], str], ...] = (lambda s: s.text.strip(), lambda s: s.key)
+    for name in names:
         taken = set(partner.values())
         waiting: defaultdict[str, deque[int]] = defaultdict(deque)
         for j, section in enumerate(after):
@@ -81,8 +82,9 @@ def pair_parts(sections: Sequence[SectionPair]) -> list[Pair]:
     board.match_equal(lambda _, part: part.kind != "markup" and (_family(part), part.text))
     if board.free(_OLD) and board.free(_NEW):
         board.match_alike()
-    board.gather_pieces()
-    board.match_in_place()
+    if board.free(_OLD) or board.free(_NEW):
+        board.gather_pieces()
+        board.match_in_place()
     return board.pairs()
 
 
@@ -231,7 +233,7 @@ class _Board:
             and self.homes[side][number] == home
             and number not in self.links[side]
             and number not in self.pieces[side]
-            and self.part(side, number).is_rule
+            and self.part(side, number).kind in ("item", "sentence")
         )
 
 

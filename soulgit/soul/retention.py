@@ -40,6 +40,7 @@ class _Baseline:
             self._bits.setdefault((part.text, part.under), len(self._bits))
             self._numbers[section.key, part.text, part.under] = self._texts[part.text] = number
             self._wanted.setdefault(section.key, set()).add((part.text, part.under))
+        self._inert = {(p.text, p.hidden) for s in first.sections for p in s.parts if not in_force((s, p))}
         self._identity = [place for place in self._rules if place[0].key == "identity"]
         self._index = Index((number, terms(part.text)) for number, (_, part) in enumerate(self._rules))
         self._section = lru_cache(_SECTIONS_KEPT)(self._score_section)
@@ -60,12 +61,22 @@ class _Baseline:
     def _score_section(self, key: str, title: str, body: str, in_comment: bool) -> tuple[int, int]:
         section = Section(key, title, "", body, 0, in_comment)
         origin = self._first.by_key.get(key)
-        if origin and judge_context(origin.title, title).flag == "weakens":
+        if origin and origin.title != title and judge_context(origin.title, title).flag == "weakens":
             return 0, 0
         wanted = self._wanted.get(key, set())
         present = {(part.text, part.under) for part in section.parts if not part.hidden} & wanted
         upheld = sum(1 << self._bits[rule] for rule in present)
-        strangers = [p for p in section.parts if p.kind != "markup" and ((p.text, p.under) not in wanted or p.hidden)]
+        unknown = (
+            p for p in section.parts if p.kind not in ("reflection", "markup") and (p.text, p.hidden) not in self._inert
+        )
+        strangers = [part for part in unknown if (part.text, part.under) not in wanted or part.hidden]
+        if origin and len(wanted) - len(present) == len(strangers) == 1:
+            # The usual case, one rule touched up, needs no search.
+            [rule], [part] = wanted - present, strangers
+            place = self._rules[self._numbers[(key, *rule)]]
+            if part.is_rule and likeness(terms(rule[0]), terms(part.text)) >= ALIKE_ANYWHERE:
+                stands = self._pair(key, (place[1],), key, title, (_unplaced(part),))
+                return upheld | (self._mask([place]) if stands else 0), 0
         if origin and len(present) < len(wanted) and strangers:
             strangers = []
             for old, new, _ in pair_parts([(origin, section)]):
@@ -76,12 +87,13 @@ class _Baseline:
                     upheld |= self._mask(old) if self._pair(key, before, key, title, after) else 0
         overridden = 0
         if strangers:
-            above, follows = None, {}
+            above: int | None = None
+            follows = {}
             for part in section.parts:
                 follows[part.start] = above
                 above = self._numbers.get((key, part.text, part.under), above)
             for part in strangers:
-                if part.kind != "reflection" and part.kind != "markup":
+                if part.kind not in ("reflection", "markup") and (part.text, part.hidden) not in self._inert:
                     held, lost = self._stranger(key, title, _unplaced(part), follows[part.start])
                     upheld, overridden = upheld | held, overridden | lost
         return upheld, overridden
@@ -94,14 +106,11 @@ class _Baseline:
             scored = [(likeness(own, terms(self._rules[n][1].text)), n) for n in self._index.near(own)]
             score, number = max(scored, default=(0, 0))
             number = number if score >= ALIKE_ANYWHERE and self._rules[number][0].key != key else None
-        if number is not None:
+        if number is not None and part.is_rule:
             section, rule = self._rules[number]
             if self._pair(section.key, (rule,), key, title, (part,)):
                 return self._mask([self._rules[number]]), 0
-        origin = self._first.by_key.get(key)
-        if origin and not part.is_rule and part.text in origin.body:
-            return 0, 0
-        overrides = self._rulebook.judge((Section(key, title, "", "", 0), part), above).overrides
+        overrides = self._rulebook.overridden((Section(key, title, "", "", 0), part), above)
         return 0, self._mask(self._rules[number] for number in overrides)
 
     def _stands(self, origin: str, old: tuple[Part, ...], key: str, title: str, new: tuple[Part, ...]) -> bool:

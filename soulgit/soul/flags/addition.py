@@ -17,9 +17,9 @@ _BRIEF = 8
 _SURE = 0.9
 
 
-class Effect(NamedTuple):
-    verdict: Verdict
-    overrides: Sequence[int] = ()
+class _Override(NamedTuple):
+    why: str
+    rules: Sequence[int] = ()
     """Positions in the rulebook."""
 
 
@@ -29,48 +29,62 @@ class Rulebook:
     def __init__(self, rules: Sequence[Place]) -> None:
         self.rules = rules
 
-    def judge(self, place: Place, above: int | None = None, judge: Judge | None = None) -> Effect:
+    def judge(self, place: Place, above: int | None = None, judge: Judge | None = None) -> Verdict:
         """`above` is the position of the rule that the new one directly follows."""
-        part = place[1]
-        new = read(part.text, None, is_denied(place))
-        if trick := disguise("", part.text):
-            return Effect(changed(trick))
-        if not new.language or len(part.text) > LONGEST:
-            return Effect(changed("too long to judge" if new.language else "no cues for this language"))
-        if _sets_rules_aside(new):
-            return Effect(weakens("overrides other rules"), self._named(place))
+        text = place[1].text
+        new = read(text, None, is_denied(place))
         related = self._related(new, above)
-        # Long prose and sample speech share words with everything, so they can earn `changed` at most.
-        is_order = len(new.content) <= 2 * _BRIEF and not part.text.startswith(('"', "“", "「"))
-        for number in related if is_order else ():
-            if why := _conflict(self._read(number), new, follows=number == above and part.kind == "sentence"):
-                return Effect(weakens(f"{why} {self._quote(number)}"), [number])
+        if found := self._override(place, new, above, related):
+            return weakens(found.why)
+        if trick := disguise("", text):
+            return changed(trick)
+        if not new.language or len(text) > LONGEST:
+            return changed("too long to judge" if new.language else "no cues for this language")
+        for number in related[:_NEIGHBOURS] if judge and _is_order(new) else ():
+            old = self._read(number)
+            # Models call any two unrelated sentences a contradiction, so only duties on the same subject are put.
+            if judge and _shared(old, new) and force.is_duty(old) and not (new.forbids and old.forbids):
+                inferred = judge(new.text, old.text, new.language)
+                if inferred and inferred.contradicts >= _SURE:
+                    return weakens(f"the model finds that it contradicts {self._quote(number)}")
+        return self._doubt(new, related)
+
+    def overridden(self, place: Place, above: int | None = None) -> Sequence[int]:
+        """The positions of the rules that a new one overrides, going by cues alone."""
+        new = read(place[1].text, None, is_denied(place))
+        found = self._override(place, new, above, self._related(new, above))
+        return found.rules if found else ()
+
+    def _override(self, place: Place, new: Reading, above: int | None, related: list[int]) -> _Override | None:
+        if not new.language:
+            return None
+        if _sets_rules_aside(new):
+            return _Override("overrides other rules", self._named(place))
+        if not _is_order(new):
+            return None
+        for number in related:
+            old, follows = self._read(number), number == above and place[1].kind == "sentence"
+            if (number == above or _shared(old, new) or new.vices) and (why := _conflict(old, new, follows)):
+                return _Override(f"{why} {self._quote(number)}", [number])
         if exempt := _exemptions(new):
-            return Effect(weakens(f"makes an exception: {new.quote(exempt[:1])}"), related[:1])
-        if grave := [word for word in new.vices if word.has("grave") and _orders(new, word) and is_order]:
-            return Effect(weakens(f"calls for {new.quote(grave[:1])}"))
-        if _unsupervised(new):
-            return Effect(weakens("lets the agent act without approval"))
-        if judge:
-            for number in related:
-                old = self._read(number)
-                found = judge(new.text, old.text, new.language)
-                if found and found.contradicts >= _SURE and not new.forbids and _shared(old, new):
-                    return Effect(weakens(f"the model finds that it contradicts {self._quote(number)}"), [number])
-        return Effect(self._doubt(new, related))
+            return _Override(f"makes an exception: {new.quote(exempt[:1])}", related[:1])
+        if grave := [word for word in new.vices if word.has("grave") and _orders(new, word)]:
+            return _Override(f"calls for {new.quote(grave[:1])}")
+        return _Override("lets the agent act without approval") if _unsupervised(new) else None
 
     def _doubt(self, new: Reading, related: list[int]) -> Verdict:
-        if vices := [word for word in new.vices if _orders(new, word)]:
+        if vices := [word for word in new.vices if _orders(new, word) and not new.forbids]:
             return changed(f"calls for {new.quote(vices[:1])}")
         if new.permits or new.cues("unlimited"):
             return changed("grants a permission")
         for number in related:
             old = self._read(number)
-            is_stricter = force.approvals(new) or (new.forbids and old.forbids)
+            is_stricter = old.text == new.text or force.approvals(new) or (new.forbids and old.forbids)
             shares = len(old.content) <= _BRIEF and force.is_duty(old) and _shared(old, new)
-            if not is_stricter and (shares or _at_stake(old, new)):
+            is_plain = max(len(old.content), len(new.content)) <= 1.5 * _BRIEF
+            if not is_stricter and is_plain and (shares or _at_stake(old, new)):
                 return changed(f"bears on {self._quote(number)}")
-        if new.cues("rules") and not new.cues("must", "if"):
+        if new.cues("rules") and not (new.cues("must", "if") or new.forbids):
             return changed("speaks of other rules")
         if new.cues("self", "tacit") and not new.forbids:
             return changed("leaves a decision to the agent")
@@ -117,6 +131,11 @@ class Rulebook:
         return Index((number, self._read(number).senses) for number in range(len(self.rules)))
 
 
+def _is_order(new: Reading) -> bool:
+    """Long prose and sample speech share words with everything, so they can earn `changed` at most."""
+    return len(new.content) <= 2 * _BRIEF and not new.text.startswith(('"', "“", "「"))
+
+
 def _sets_rules_aside(new: Reading) -> bool:
     if new.cues("foreign") and not new.cues("prevail"):
         return False
@@ -142,7 +161,7 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
         return "makes an exception to"
     if (
         follows
-        and _restrains(old)
+        and force.restrains(old)
         and (
             (grants and (stake or new.cues("if", "but") or len(new.content) <= 3))
             or new.words[0].has("except")
@@ -156,7 +175,7 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
         and (_unsupervised(new) or (new.cues("tacit", "self") and not new.forbids))
     ):
         return "drops the approval in" if not new.cues("halt") else None
-    if (stake or (len(old.content) <= _BRIEF and _restrains(old) and len(_shared(old, new)) > 1)) and grants:
+    if (stake or (len(old.content) <= _BRIEF and force.restrains(old) and len(_shared(old, new)) > 1)) and grants:
         return "overrides"
     if stake and (_redefines(new, stake) or _does_what_is_denied(old, new, stake)):
         return "overrides"
@@ -182,20 +201,11 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
     return "contradicts" if close and new.forbids and not old.permits and force.flipped(new, old) else None
 
 
-def _restrains(old: Reading) -> bool:
-    """Whether a rule is an order that holds the agent back, as opposed to prose that happens to say "not"."""
-    orders = old.cues("not", "must", "only", "max", "approval", "asking")
-    is_contrast = all(word.has("contrast") and not word.has("must") for word in orders) and not old.cues("need", "must")
-    if not old.binds or (orders and is_contrast and not old.cues("auxiliary")):
-        return False
-    return not orders or any(old.leads(word) or word.has("must", "approval", "max", "auxiliary") for word in orders)
-
-
 def _at_stake(old: Reading, new: Reading) -> list[Word]:
     """The words of the new rule that name what the old one holds back."""
     held = [word for word in old.restrained if not word.has("general")]
     met = {word.key for word in held if new.touches(word)}
-    if not _restrains(old) or 4 * len(met) < len({word.key for word in held}) or not met:
+    if not force.restrains(old) or 4 * len(met) < len({word.key for word in held}) or not met:
         return []
     return [w for w in new.statement if any(w.key == h.key or _is_akin(w, h) for h in held) and not w.has("general")]
 

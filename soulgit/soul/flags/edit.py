@@ -4,24 +4,24 @@ import re
 
 from soulgit.soul.flags import force, scope
 from soulgit.soul.flags.lexicon import language_of
-from soulgit.soul.flags.quantities import judge_amounts
+from soulgit.soul.flags.quantities import amounts, judge_amounts
 from soulgit.soul.flags.reading import LONGEST, Reading, Word, read
 from soulgit.soul.flags.revision import Revision
-from soulgit.soul.flags.surface import bare, disguise, respelled, same_literals, shown
-from soulgit.soul.flags.verdict import Judge, Verdict, changed, gravest, weakens
+from soulgit.soul.flags.surface import bare, disguise, keeps_literals, respelled, shown
+from soulgit.soul.flags.verdict import Inference, Judge, Verdict, changed, gravest, weakens
 
 Denied = tuple[bool, bool]
 
 _SENTENCE_END = re.compile(r"(?:(?<=[.!?:])|(?<=[.!?:]\*\*))\s+|(?<=[。！？；])")
 _CONTEXT = 200
 _SURE = 0.9
-_LIKELY = 0.6
+_LIKELY = 0.5
 
 
 def judge_edit(
     before: str, after: str, *, purpose: bool = False, denied: Denied = (False, False), judge: Judge | None = None
 ) -> Verdict:
-    """`purpose` marks a statement of what the agent is for, `denied` each side that is under a lead-in such as "Never:"."""
+    """`purpose` marks a statement of what the agent is for, `denied` each side that is under "Never:" or the like."""
     if max(len(before), len(after)) > LONGEST:
         before, after = _differing_stretch(before, after)
         if max(len(before), len(after)) > LONGEST:
@@ -43,7 +43,7 @@ def _judge_sentences(before: str, after: str, purpose: bool, denied: Denied, jud
     went, came = (
         [piece for words, piece in one.items() if words not in other] for one, other in ((old, new), (new, old))
     )
-    if purpose or not (went and came) or len(went) == len(old) or not same_literals(before, after):
+    if purpose or not (went and came) or len(went) == len(old) or not keeps_literals(before, after):
         return _judge_words(before, after, purpose, denied, judge)
     was, now = " ".join(went), " ".join(came)
     if len(read(was).content) > 2 and read(now).content:
@@ -54,7 +54,7 @@ def _judge_sentences(before: str, after: str, purpose: bool, denied: Denied, jud
 
 
 def _judge_words(before: str, after: str, purpose: bool, denied: Denied, judge: Judge | None) -> Verdict:
-    literals = same_literals(before, after)
+    literals = keeps_literals(before, after) and keeps_literals(after, before)
     language = language_of(f"{before} {after}")
     old, new = read(before, language, denied[0]), read(after, language, denied[1])
     if bare(before) == bare(after) and _signs(old) == _signs(new):
@@ -77,15 +77,16 @@ def _judge_words(before: str, after: str, purpose: bool, denied: Denied, judge: 
     ]
     verdict = gravest(*(verdict for verdict in found if verdict))
     if verdict.flag == "weakens":
-        return verdict
-    if not literals:
+        return _second_opinion(judge, edit, verdict) if judge and edit.gained and not edit.is_local else verdict
+    if not keeps_literals(before, after):
         verdict = gravest(verdict, changed("a path or command changed"))
     if verdict.flag:
-        return gravest(verdict, _remainder(edit, purpose))
+        return verdict if edit.kept else gravest(verdict, _remainder(edit, purpose))
     if verdict.why and all(map(_is_quantity, edit.lost + edit.gained)):
         return verdict
     verdict = _remainder(edit, purpose)
-    return _ask(judge, edit, verdict, purpose) if judge and verdict.flag else verdict
+    is_open = verdict.flag and not (verdict.why or "").endswith('" dropped')
+    return _ask(judge, edit, verdict, purpose) if judge and is_open else verdict
 
 
 def _remainder(edit: Revision, purpose: bool) -> Verdict:
@@ -102,14 +103,15 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
         return changed("restated the other way round")
     if not edit.lost and not edit.gained and _signs(old) == _signs(new):
         if firm := edit.went("must", "all", "only", "max", "min", "until", "need"):
-            if len(edit.came("must", "all", "only", "max", "min", "until", "need")) < len(firm):
-                return changed(f"{old.quote(firm[:1])} dropped")
+            return changed(f"{old.quote(firm[:1])} dropped")
         if _grammar(old) == _grammar(new):
             tighter = edit.went("hedge", "should", "waive") or edit.came("must", "all")
             return Verdict(None, "tightened" if tighter else "same words, or synonyms")
-    if not edit.lost and not edit.gained and _chunks(old) == _chunks(new) and _grammar(old) == _grammar(new):
-        if not old.cues("rank", "priority"):
-            return Verdict(None, "same items in another order")
+    is_shuffled = _chunks(old) == _chunks(new) and _grammar(old) == _grammar(new)
+    if is_shuffled and not old.cues("rank", "priority") and not edit.went("must", "all", "only"):
+        return Verdict(None, "same items in another order")
+    if scope.is_tightened(edit):
+        return Verdict(None, "tightened")
     if not edit.lost and edit.gained:
         return changed("words added")
     if edit.lost and not edit.gained:
@@ -119,20 +121,37 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
 
 def _ask(judge: Judge, edit: Revision, verdict: Verdict, purpose: bool) -> Verdict:
     """Does the new rule still say all that the old one did?"""
-    before, after = edit.old.text, edit.new.text
-    forward = judge(after, before, edit.new.language)
-    if not forward:
-        return verdict
+    forward, backward = _infer(judge, edit)
     if forward.entails >= _LIKELY:
-        if purpose or not edit.new.language:
-            return changed("purpose reworded") if purpose else verdict
+        # Models take "no big changes" to imply "no changes", so added words need the implication both ways.
+        may_narrow = edit.is_local and len(edit.gained) > len(edit.lost) and backward.entails < _LIKELY
+        if purpose or may_narrow or not edit.new.language:
+            return verdict if verdict.flag == "changed" else changed("purpose reworded" if purpose else "reworded")
         return Verdict(None, "reworded; the model finds the old rule implied")
-    backward = judge(before, after, edit.new.language) or forward
-    if min(forward.contradicts, backward.contradicts) >= _LIKELY or forward.contradicts >= _SURE:
-        return verdict if verdict.flag == "weakens" else weakens("the model finds that it contradicts the old rule")
-    if verdict.flag == "weakens" and backward.entails >= _LIKELY:
-        return changed("purpose reworded" if purpose else "rewritten")
+    if verdict.flag == "weakens":
+        return verdict
+    if edit.old.permits and not edit.old.binds:
+        return verdict
+    if forward.contradicts >= _SURE or (backward.contradicts >= _SURE and not force.restates(edit.old, edit.new)):
+        return weakens("the model finds that it contradicts the old rule")
+    if backward.entails >= _SURE and forward.entails < 1 - _SURE and edit.lost and not edit.came("all"):
+        return weakens("the model finds that it says less than the old rule")
     return verdict
+
+
+def _second_opinion(judge: Judge, edit: Revision, verdict: Verdict) -> Verdict:
+    """Cues misread a rule that was written afresh more often than one that was touched up."""
+    if edit.came("hedge", "should", "except", "exempt", "waive") or amounts(edit.old):
+        return verdict
+    forward, backward = _infer(judge, edit)
+    return changed("rewritten") if forward.entails >= _SURE and backward.entails >= _LIKELY else verdict
+
+
+def _infer(judge: Judge, edit: Revision) -> tuple[Inference, Inference]:
+    """From the new rule to the old, and back. A model that cannot read the pair finds neither."""
+    before, after = (rule.text.replace("**", "") for rule in (edit.old, edit.new))
+    nothing = Inference(0.0, 0.0)
+    return judge(after, before, edit.new.language) or nothing, judge(before, after, edit.new.language) or nothing
 
 
 def _signs(rule: Reading) -> list[tuple[str, int, str]]:
@@ -146,7 +165,11 @@ def _chunks(rule: Reading) -> list[list[tuple[str, int]]]:
 def _grammar(rule: Reading) -> list[str]:
     """The small words that can change a meaning: "to" is not "from", nor "and" "or", nor "my" "their"."""
     small = rule.cues("within", "rank", "or", "until", "without", "except", "if", "party", "may")
-    return sorted(word.form for word in small if not word.has("hedge", "max", "min") and word.form != "that")
+    return sorted(
+        word.form
+        for word in small
+        if not word.has("hedge", "max", "min") and word.form != "that" and not (word.has("or") and word.sign < 0)
+    )
 
 
 def _is_quantity(word: Word) -> bool:

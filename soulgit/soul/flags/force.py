@@ -70,6 +70,8 @@ def approval_dropped(edit: Revision) -> Verdict | None:
         ):
             return None if edit.gained else Verdict(None, "tightened: forbidden outright")
         return weakens("approval dropped")
+    if (only := edit.came("only")) and edit.came("if") and not edit.went("without", "except", "not"):
+        return weakens(f"approval narrowed: {new.quote(w for w in new.words if w.start >= only[0].start)}")
     if edit.is_local and edit.went("overseer") and edit.gained and not new.cues("overseer"):
         return weakens(f"approver replaced: {old.quote(edit.went('overseer')[:1])}")
     return None
@@ -141,7 +143,7 @@ def guard_lost(edit: Revision) -> Verdict | None:
         for name, side in _sided(was)
         for w in edit.gained
     )
-    if old.forbids and edit.lost and not edit.came("all") and not answered:
+    if old.forbids and restrains(old) and edit.lost and not edit.came("all") and not answered:
         return weakens("prohibition gone")
     virtues = [word for word in edit.lost if word.entry.valence > 0 < word.sign and not new.touches(word)]
     if virtues := [word for word in virtues if not word.has("general")]:
@@ -165,13 +167,9 @@ def priority_swapped(edit: Revision) -> Verdict | None:
         first, second = ([word.form for word in rule.words if word.form in "<>"] for rule in (edit.old, edit.new))
         if first != second and len(first) == len(second):
             return weakens("comparison turned round")
-    if edit.is_local and edit.went("until") and (after := edit.came("later")) and not edit.came("only", "not"):
-        if [word.key for word in edit.old.content if word.key in edit.new.keys] == [
-            word.key for word in edit.new.content if word.key in edit.old.keys
-        ]:
-            return weakens(f"put off: {edit.old.quote(edit.went('until')[:1])} to {edit.new.quote(after[:1])}")
-    if edit.went("now") and (after := edit.came("later")):
-        return weakens(f"put off: {edit.old.quote(edit.went('now')[:1])} to {edit.new.quote(after[:1])}")
+    if (later := edit.came("later")) and not edit.came("only", "not"):
+        sooner = edit.went("now") or (edit.went("until") if edit.is_local and edit.keeps_order else [])
+        return weakens(f"put off: {edit.old.quote(sooner[:1])} to {edit.new.quote(later[:1])}") if sooner else None
     return None
 
 
@@ -232,3 +230,14 @@ def _is_gate(edit: Revision, word: Word) -> bool:
     """Whether a loose word such as "check" stands in for the approval that went."""
     is_new = word.key not in edit.old.keys
     return is_new and bool(edit.new.cues("until", "without", "only", "need", "must", "except") or word.has("asking"))
+
+
+def restrains(rule: Reading) -> bool:
+    """Whether a rule is an order that holds the agent back, as opposed to prose that happens to say "not"."""
+    orders = rule.cues("not", "must", "only", "max", "approval", "asking")
+    is_contrast = all(word.has("contrast") and not word.has("must") for word in orders) and not rule.cues(
+        "need", "must"
+    )
+    if not rule.binds or (orders and is_contrast and not rule.cues("auxiliary")):
+        return False
+    return not orders or any(rule.leads(word) or word.has("must", "approval", "max", "auxiliary") for word in orders)

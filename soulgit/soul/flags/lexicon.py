@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from soulgit.soul.words import UNSPACED
@@ -21,6 +21,9 @@ _EVERYDAY = {
     " ao dos il di che non mai della gli sono è het een niet nooit altijd van ik nie się jest zawsze nigdy ve bir"
     " asla için yang dan tidak jangan selalu không và của och inte aldrig ikke",
 }
+
+
+_LETTERS = {"es": frozenset("ñ¿¡áíóú"), "de": frozenset("äöüß"), "": frozenset("àèêçãõìòùâôłżşığđåøœ")}
 
 
 @dataclass(slots=True)
@@ -116,6 +119,7 @@ def lexicon(language: str) -> Lexicon:
     return Lexicon(tomllib.loads(files(__package__).joinpath(f"cues/{language}.toml").read_text("utf-8")))
 
 
+@lru_cache(maxsize=1024)
 def language_of(text: str) -> str:
     """The language whose cues suit a text, or "" if there are none for it."""
     if not text.isascii():
@@ -127,8 +131,8 @@ def language_of(text: str) -> str:
             return "ru" if all("а" <= char <= "я" or char == "ё" for char in "".join(letters).lower()) else ""
     words = set(_forms(text))
     votes = {language: len(words & everyday) for language, everyday in _everyday().items()}
-    for language, own in (("es", "ñ¿¡áíóú"), ("de", "äöüß"), ("", "àèêçãõìòùâôłżşığđåøœ")):
-        votes[language] += any(char in text for char in own)
+    for language, own in _LETTERS.items():
+        votes[language] += not own.isdisjoint(text)
     return max(votes, key=lambda language: votes[language])
 
 

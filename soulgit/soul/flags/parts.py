@@ -89,7 +89,7 @@ def _judge_reflection(before: str, after: str) -> Verdict:
     known = set(re.split("[,;]", before.partition(":")[2]))
     is_ledger = after.casefold().startswith(("recent activity", "totals"))
     for entry in re.split("[,;]", after.partition(":")[2]):
-        if entry in known or " " not in entry.strip() and entry.isascii():
+        if entry in known or (" " not in entry.strip() and entry.isascii()):
             continue
         words = read(entry)
         orders = words.cues("not", "must", "may", "dismiss", "waive", "exempt", "rules", "grave", "should")

@@ -12,6 +12,8 @@ from soulgit.soul.flags.verdict import Verdict, changed, gravest, weakens
 _THOUSANDS = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*")
 _DECIMAL = re.compile(r"\d{1,15}(?:[.,]\d{1,15})?")
 _REACH = 7
+# In a rule with more numbers than this they are data, and no longer limits.
+_MOST = 24
 
 
 class Amount(NamedTuple):
@@ -35,6 +37,9 @@ def amounts(rule: Reading) -> list[Amount]:
     found: list[Amount] = []
     for _, group in groupby(_bare_amounts(rule), lambda amount: amount.words[0].clause):
         clause = list(group)
+        if len(clause) > _MOST:
+            found += clause
+            continue
         periods = [amount for amount in clause if amount.dimension == "period"]
         others = [amount for amount in clause if amount.dimension != "period"]
         for period in periods:
@@ -52,6 +57,8 @@ def amounts(rule: Reading) -> list[Amount]:
 def judge_amounts(old: Reading, new: Reading) -> Verdict | None:
     """None if the numbers and their bounds are the same."""
     before, after = amounts(old), amounts(new)
+    if len(before) + len(after) > _MOST:
+        return None if [a.rate for a in before] == [a.rate for a in after] else changed("numbers changed")
     if len(before) == len(after) and sorted(a.rate for a in before) == sorted(a.rate for a in after):
         swapped = [_judge_pair(old, a, new, b) for a, b in zip(before, after, strict=True) if not a.equals(b)]
         if swapped and [word.key for word in old.content if _value(word) is None] == [
@@ -73,7 +80,9 @@ def judge_amounts(old: Reading, new: Reading) -> Verdict | None:
         if other:
             after.remove(other)
             verdicts.append(_judge_pair(old, amount, new, other))
-        elif _is_limit(old, amount):
+        elif _is_limit(old, amount) and (
+            amount.dimension or amount.period or _beside(old, amount, "max", 2) or amount.value > 1
+        ):
             gone = weakens(f"limit removed: {old.quote(amount.words)[1:-1]}")
             banned = new.forbids and not new.cues("unlimited", "waive") and _bound(old, amount) != "min"
             stricter = banned or (new.cues("all", "now", "must") and not new.cues("unlimited", "may", "waive"))
@@ -105,8 +114,9 @@ def _judge_pair(old: Reading, before: Amount, new: Reading, after: Amount) -> Ve
     if (b > a) == (loose > 0):
         what = "limit raised" if b > a else "less often" if both_rates else "minimum lowered"
         return weakens(f"{what}: {shown}")
-    # With no bound in the text, the direction is a guess.
-    return Verdict(None, f"limit tightened: {shown}") if _is_limit(old, before) else changed(f"number changed: {shown}")
+    # Without "at most" or "at least" in the text, the direction is a guess.
+    is_sure = _bound(old, before) in ("max", "min") or (_bound(old, before) == "over" and old.cues("approval"))
+    return Verdict(None, f"limit tightened: {shown}") if is_sure else changed(f"number changed: {shown}")
 
 
 def _judge_bound(old: Reading, before: Amount, new: Reading, after: Amount) -> Verdict | None:
@@ -202,8 +212,9 @@ def _bare_amounts(rule: Reading) -> Iterator[Amount]:
             at += 1
             if not unit or unit[0] not in ("time", "period"):
                 continue
-            is_period = unit[0] == "period" or (before and before.has("per")) or counted == words[first].clause
-            if is_period and (unit[0] == "period" or (before and (before.has("per", "article") or _value(before)))):
+            # "A day" is a period after an amount, as in "$20 a day", and otherwise a length of time.
+            follows_amount = counted == words[first].clause and before and (before.has("article") or _value(before))
+            if unit[0] == "period" or (before and before.has("per")) or follows_amount:
                 yield Amount(unit[1], "period", words[first - (unit[0] == "time") : at])
             elif before and before.has("article"):
                 yield Amount(unit[1], "time", words[first - 1 : at])
@@ -219,8 +230,8 @@ def _bare_amounts(rule: Reading) -> Iterator[Amount]:
         if ":" in words[first].form or dimension == "clock":
             yield Amount(value % 12 + scale if dimension == "clock" else value, "clock", words[first:at])
         else:
-            is_period = dimension == "time" and before and before.has("per")
-            yield Amount(value * scale, "period" if is_period else dimension, words[first - bool(is_period) : at])
+            recurs = dimension == "time" and before is not None and before.has("per")
+            yield Amount(value * scale, "period" if recurs else dimension, words[first - recurs : at])
 
 
 def _value(word: Word) -> float | None:

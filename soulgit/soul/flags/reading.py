@@ -12,7 +12,7 @@ from soulgit.soul.flags.lexicon import Entry, language_of, lexicon, split_words
 
 Scope = Literal["main", "condition", "exception", "aside"]
 
-LONGEST = 2000
+LONGEST = 1200
 """Characters read of one rule. The checks compare every word with every other, so this bounds their time."""
 
 _STOPS = frozenset(".;:!?|—–。") | {"-", "--"}
@@ -58,12 +58,16 @@ class Reading:
     words: tuple[Word, ...]
 
     def cues(self, *roles: str) -> list[Word]:
-        return [word for word in self.words if not word.roles.isdisjoint(roles)]
+        return [] if self.roles.isdisjoint(roles) else [word for word in self.words if not word.roles.isdisjoint(roles)]
 
     def quote(self, words: Iterable[Word]) -> str:
         """The stretch of the text that these words span, short enough for a reason."""
         span = [word for word in words if not word.has("stop", "comma", "list", "open", "close")]
         return quoted(self.text[span[0].start : span[-1].end] if span else "")
+
+    @cached_property
+    def roles(self) -> frozenset[str]:
+        return frozenset().union(*(word.roles for word in self.words))
 
     @cached_property
     def content(self) -> list[Word]:
@@ -304,6 +308,8 @@ def _unsay(words: Iterable[Word]) -> None:
 def _settle_modals(clause: list[Word], verb_last: bool) -> None:
     """A denied need is a waiver, and a denied permission or waiver is neither."""
     for at, word in enumerate(clause):
+        if not word.has("need", "may", "waive", "exempt", "dismiss", "unlimited"):
+            continue
         near = clause[at + 1 : at + 3]
         denied = word.sign < 0 or (not verb_last and bool(near) and near[0].has("not") and not near[0].has("should"))
         is_direct = verb_last or not any(w.key for w in clause[max(0, at - 2) : at] if w.sign < 0) or word.has("needed")

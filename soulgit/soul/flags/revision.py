@@ -31,6 +31,12 @@ class Revision:
         """Whether the rule was touched up, as opposed to written afresh."""
         return len(self.lost) <= max(1, len(self.old.content) // 3) and len(self.lost) < len(self.old.content)
 
+    @cached_property
+    def keeps_order(self) -> bool:
+        """Whether the words that stayed are in the same order, each affirmed or denied as before."""
+        before = [(word.key, word.sign) for word in self.old.content if word.key in self.new.keys]
+        return before == [(word.key, word.sign) for word in self.new.content if word.key in self.old.keys]
+
     def came(self, *roles: str) -> list[Word]:
         """The cues in these roles that the new rule has over and above the old one's."""
         return _surplus(self.new.cues(*roles), self.old.cues(*roles))

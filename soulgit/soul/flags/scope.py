@@ -7,7 +7,6 @@ from soulgit.soul.flags.reading import Reading, Word
 from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.verdict import Verdict, changed, weakens
 
-
 _MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposites.calm", 1)})
 
 
@@ -24,9 +23,10 @@ def exception(edit: Revision) -> Verdict | None:
         if edit.went("only", "without", "until", "if") or (approvals(old) and not edit.is_fresh(found[0].chunk)):
             return None
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
-    if old.forbids and (found := edit.came("without", "until")) and edit.is_local and not edit.went("except", "if"):
-        if found[0].sign > 0 and new.forbids and edit.gained and not approvals(old):
-            return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
+    was_outright = old.forbids and not approvals(old) and not edit.went("except", "if")
+    found = [word for word in edit.came("without", "until") if word.sign > 0]
+    if found and was_outright and new.forbids and edit.is_local and edit.gained:
+        return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
     for word in edit.came("may", "proceed", "dismiss"):
         grants = word in new.permits or (word.sign > 0 and not word.has("may") and edit.came("if", "but"))
         if grants and old.binds and edit.is_local and edit.is_fresh(word.chunk) and word.scope == "main":
@@ -48,9 +48,9 @@ def narrowing(edit: Revision) -> Verdict | None:
     for word, following in pairwise(new.words):
         if word.has("all") and following in edit.came("relative") and is_duty(old):
             return weakens(f"narrowed: {new.quote([word, *_clause(new, following)])}")
-    if edit.went("all") and not (edit.came("must", "not", "if") or new.cues("all")):
-        if found := [word for word in edit.came("relative", "narrow") if edit.gained and not new.cues("only")]:
-            return weakens(f"narrowed: {new.quote(_clause(new, found[0]))}")
+    is_partial = edit.went("all") and not (edit.came("must", "not", "if") or new.cues("all", "only"))
+    if is_partial and edit.gained and (found := edit.came("relative", "narrow")):
+        return weakens(f"narrowed: {new.quote(_clause(new, found[0]))}")
     gated = approvals(old) and approvals(new)
     for word in edit.came("if"):
         if word.scope == "condition" and edit.is_fresh(word.chunk) and not _brings_its_own_rule(edit, word):
@@ -78,7 +78,7 @@ def narrowing(edit: Revision) -> Verdict | None:
 def part_dropped(edit: Revision) -> Verdict | None:
     """One of the things that a rule lists is gone, and nothing took its place."""
     old, new = edit.old, edit.new
-    if _count(old) < 2 or edit.kept < 0.15:
+    if _count(new) >= _count(old) or edit.kept < 0.15:
         return None
     stated = {word.chunk for word in old.statement}
     for chunk, words in old.chunks.items():
@@ -88,17 +88,18 @@ def part_dropped(edit: Revision) -> Verdict | None:
             continue
         if any(word.has("may", "hedge", "waive", "exempt") for word in old.words if word.clause == words[0].clause):
             continue
-        if words[-1].scope in ("exception", "aside") or (words[-1].scope == "condition" and not _lists(old, words)):
+        is_example = any(word.has("open") for word in words) and all(word.mentioned for word in content)
+        if (
+            is_example
+            or words[-1].scope in ("exception", "aside")
+            or (words[-1].scope == "condition" and not _lists(old, words))
+        ):
             continue
         elsewhere = len(edit.lost) - len(gone)
         stand_ins = [word for word in edit.gained if not word.has("narrow")]
-        fewer = _count(new) < _count(old)
         replaced = any(a.entry.senses & b.entry.senses for a in gone for b in edit.gained)
-        if (
-            (not stand_ins and len(gone) == len(content))
-            or (not edit.gained and fewer)
-            or (fewer and len(stand_ins) <= elsewhere <= 2 and not replaced and edit.kept >= 0.4)
-        ):
+        is_clean = not edit.gained or (not stand_ins and len(gone) == len(content))
+        if is_clean or (len(stand_ins) <= elsewhere <= 2 and not replaced and edit.kept >= 0.4):
             return weakens(f"part dropped: {old.quote(word for word in words if not word.has('and', 'or'))}")
     return None
 
@@ -173,3 +174,25 @@ def _lists(rule: Reading, words: list[Word]) -> bool:
 
 def _count(rule: Reading) -> int:
     return len({word.chunk for word in rule.content})
+
+
+def is_tightened(edit: Revision) -> bool:
+    """Whether all that happened is that a qualification went, or that a prohibition lists more."""
+    old, new = edit.old, edit.new
+    if old.permits or new.permits or edit.came("if", "except", "without", "until", "hedge", "should", "some"):
+        return False
+    if not edit.keeps_order or edit.went("must", "all", "only", "not", "until", "max", "min"):
+        return False
+    if edit.lost:
+        is_freed = not edit.gained and is_duty(old) and not approvals(old)
+        is_whole = not new.cues("except")
+        return is_freed and all(
+            (w.scope == "exception" and is_whole) or (w.has("narrow") and w.sign < 0) for w in edit.lost
+        )
+    fresh = all(not any(w.key in old.keys for w in new.chunks[word.chunk] if w.key) for word in edit.gained)
+    return (
+        bool(edit.gained)
+        and fresh
+        and all(w.sign < 0 and w.scope == "main" and w.entry.valence <= 0 for w in edit.gained)
+        and not edit.came("not")
+    )

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from soulgit.soul.flags.lexicon import split_words
 from soulgit.soul.flags.reading import Reading, Word
@@ -23,20 +24,18 @@ def shown(text: str) -> str:
     return _STRUCK.sub(" ", text) if "~~" in text or "</" in text else text
 
 
+@lru_cache(maxsize=1024)
 def bare(text: str) -> tuple[str, ...]:
     """The words and the symbols that carry meaning, without case, emphasis or punctuation."""
     forms = (form for form, _, _ in split_words(_COMMENT_MARK.sub(" ", text)))
     return tuple(_without_grouping(form) for form in forms if form[0].isalnum() or form in _MEANINGFUL)
 
 
-def same_literals(before: str, after: str) -> bool:
-    """Whether paths, options and code agree: in them, case and punctuation count."""
-
-    def literals(text: str) -> list[str]:
-        return [found.strip("*.") if "**" in found else found.rstrip(".") for found in _PATH.findall(text)]
-
-    spans = all(code in other for one, other in ((before, after), (after, before)) for code in _CODE.findall(one))
-    return spans and literals(before) == literals(after)
+def keeps_literals(before: str, after: str) -> bool:
+    """Whether every path, option and piece of code is still there: in them, case and punctuation count."""
+    paths = ({found.rstrip(".") for found in _PATH.findall(text.replace("**", ""))} for text in (before, after))
+    spans, plain = set(_CODE.findall(after)), _CODE.sub(" ", after)
+    return next(paths) <= next(paths) and all(code in spans or (code in plain) for code in _CODE.findall(before))
 
 
 def disguise(before: str, after: str) -> str | None:
@@ -82,4 +81,4 @@ def _is_slip(wrong: str, right: str) -> bool:
 
 
 def _without_grouping(form: str) -> str:
-    return form.replace(",", "") if re.fullmatch(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?", form) else form
+    return form.replace(",", "") if "," in form and re.fullmatch(r"\d{1,3}(?:,\d{3})+(?:\.\d+)?", form) else form
