@@ -1,7 +1,7 @@
 """The system prompt in layers, ordered by how seldom they change, so that a provider can cache its start."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -27,7 +27,7 @@ class Prompt:
     context: str
     volatile: str
     overlay: str
-    warnings: tuple[str, ...] = ()
+    warnings: list[str] = field(default_factory=list)
     """Whatever was cut or could not be read."""
 
     @property
@@ -75,7 +75,7 @@ def assemble(
             time_line(now),
         ),
         overlay=overlay.strip(),
-        warnings=tuple(dict.fromkeys(reader.warnings)),
+        warnings=list(dict.fromkeys(reader.warnings)),
     )
 
 

@@ -1,4 +1,4 @@
-"""Session keys, and the two jobs on a folder of sessions: converting it, and setting one personality's aside."""
+"""Session keys, and the two jobs on a folder of sessions: converting it, and finding one personality's."""
 
 import os
 import re
@@ -69,47 +69,18 @@ def migrate(source: Path, target: Path) -> Migration:
     return migration
 
 
-def plan_archive(folder: Path, personality: str, backup: Path | None = None) -> list[Path]:
-    """The files that `archive` would move, or its refusal. A file shared with other personalities stays."""
+def conversations(folder: Path, personality: str) -> list[Path]:
+    """The files that hold this personality's conversations and no other's."""
     try:
-        inside = backup.resolve() if backup else None
         files = [
             folder / path
             for path in _contents(folder)
-            if _NOT_CONVERSATIONS.isdisjoint(path.parts[:-1])
-            and (folder / path).is_file()
-            and not (inside and (folder.resolve() / path).is_relative_to(inside))
+            if _NOT_CONVERSATIONS.isdisjoint(path.parts[:-1]) and (folder / path).is_file()
         ]
         listed = {transcript for path in files for transcript in _listed_transcripts(path, personality)}
-        plan = [path for path in files if path in listed or _owners(path) == {personality}]
+        return [path for path in files if path in listed or _owners(path) == {personality}]
     except OSError as error:
         raise _failed(error, "nothing was moved") from None
-    if backup is not None:
-        taken = [path for path in plan if os.path.lexists(backup / path.relative_to(folder))]
-        if taken or folder.resolve() == inside:
-            what = taken[0].name if taken else "the sessions"
-            raise SoulgitError("backup_exists", f"{backup} already holds {what}", "name a new folder for the backup")
-    return plan
-
-
-def archive(folder: Path, personality: str, backup: Path) -> list[Path]:
-    """Move a personality's conversations to the same places under `backup`, and return where they were."""
-    plan = plan_archive(folder, personality, backup)
-    moved: list[tuple[Path, Path]] = []
-    try:
-        for path in plan:
-            backup.mkdir(mode=0o700, parents=True, exist_ok=True)
-            destination = backup / path.relative_to(folder)
-            destination.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, destination)
-            moved.append((path, destination))
-    except BaseException as error:
-        for path, destination in reversed(moved):
-            shutil.move(destination, path)
-        if isinstance(error, OSError):
-            raise _failed(error, "nothing was moved") from None
-        raise
-    return plan
 
 
 def _failed(error: OSError, outcome: str) -> SoulgitError:

@@ -75,13 +75,13 @@ def create(
 
 
 @writes
-def heal(ws: Base, personality: str) -> bool:
-    """Give a session's missing personality the built-in identity. False if another process just did.
+def heal(ws: Base, personality: str) -> list[str]:
+    """Give a session's missing personality the built-in identity, unless another process just did. Returns notes.
 
     Anyone may cause this, so no text of theirs is taken in: a SOUL.md already in the folder stays an unapproved edit.
     """
     if ws._has(personality):
-        return False
+        return []
     new_id_for(ws, personality)
     soul = Soul(BUILT_IN_IDENTITY)
     files = {layout.path_of(personality): soul.to_bytes()}
@@ -94,7 +94,8 @@ def heal(ws: Base, personality: str) -> bool:
     ws._store.writer.commit(
         ws._store.tip(), files, trailers.message(f"{personality}: first version"), ws._clock(), keep=keep
     )
-    return True
+    notes = [f"{personality} had no soul, so it was created from the built-in identity"]
+    return notes + [f"{path} is not approved; `soulgit sync` makes it a proposal" for path in keep]
 
 
 def _reborn(soul: Soul, name: str, genesis: str, now: datetime) -> Soul:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
-from soulgit.prompt.sessions import plan_archive
+from soulgit.prompt.sessions import conversations
 from soulgit.store import layout
 from soulgit.store.files import read_file, remove_empty_folders, replace_file, writing_to
 from soulgit.store.trailers import Trailers
@@ -46,11 +46,11 @@ def delete(ws: Base, personality: str, sessions: Path | None) -> tuple[str, Path
     head = approved(ws._store, personality)
     backup = _backup(ws, personality, head.commit)
     moves: Moves = [(folder, backup / "files")] if folder.exists() else []
-    conversations = []
+    talks = []
     if sessions is not None:
         sessions = sessions.absolute()
-        conversations = [path for path in plan_archive(sessions, personality) if folder not in path.resolve().parents]
-        moves += [(path, backup / "sessions" / path.relative_to(sessions)) for path in conversations]
+        talks = [path for path in conversations(sessions, personality) if folder not in path.resolve().parents]
+        moves += [(path, backup / "sessions" / path.relative_to(sessions)) for path in talks]
     if any(os.path.lexists(target) for _, target in moves):
         raise SoulgitError("backup_exists", f"{backup} holds an earlier backup", "move it away, and try again")
     copy = live.copies(ws, head, trusted(ws, head)[0])[0]
@@ -63,7 +63,7 @@ def delete(ws: Base, personality: str, sessions: Path | None) -> tuple[str, Path
     message = Trailers("human", "deleted", (personality,)).message(f"{personality}: delete")
     with relocation(ws, personality, None, moves):
         commit = _commit(ws, head.commit, _removal(ws, head.commit, personality), message, keep=True)
-    return commit, backup, waiting, conversations
+    return commit, backup, waiting, talks
 
 
 def restore(ws: Base, personality: str) -> None:

@@ -48,7 +48,7 @@ def test_each_piece_is_in_its_layer(tmp_path):
     )
     assert prompt.text == "\n\n".join([prompt.stable, prompt.context, prompt.volatile, "Pirate."])
     assert sum(prompt.sizes.values()) == len(prompt.text) - 6
-    assert prompt.warnings == ()
+    assert prompt.warnings == []
 
 
 def test_raw_gives_the_file_as_it_is(tmp_path):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from soulgit.errors import SoulgitError
 from soulgit.prompt.records import convert_record
-from soulgit.prompt.sessions import archive, migrate, personality_of, plan_archive
+from soulgit.prompt.sessions import conversations, migrate, personality_of
 
 
 def write(root, files):
@@ -143,26 +143,6 @@ OTHERS = {
 }
 
 
-def test_archive_moves_one_personalitys_conversations(tmp_path):
+def test_one_personalitys_conversations_are_found(tmp_path):
     folder = write(tmp_path / "ws", THEIRS | OTHERS)
-    before, plan = contents(folder), plan_archive(folder, "rev")
-    assert archive(folder, "rev", tmp_path / "backup") == plan
-    assert set(plan) == {folder / name for name in THEIRS}
-    assert set(contents(folder)) == set(OTHERS)
-    assert contents(folder) | contents(tmp_path / "backup") == before
-
-
-def test_a_backup_inside_the_folder_is_not_archived_again(tmp_path):
-    write(tmp_path, THEIRS)
-    assert archive(tmp_path, "rev", tmp_path / "backup")
-    assert archive(tmp_path, "rev", tmp_path / "backup") == []
-
-
-@pytest.mark.parametrize(
-    ("code", "obstacle"), [("backup_exists", "sessions/archive/1.jsonl"), ("io", "sessions/archive")]
-)
-def test_a_refused_archive_moves_nothing(tmp_path, code, obstacle):
-    folder, backup = write(tmp_path / "ws", THEIRS), write(tmp_path / "backup", {obstacle: "Mine."})
-    before = contents(tmp_path)
-    assert refusal(archive, folder, "rev", backup) == code
-    assert contents(tmp_path) == before
+    assert set(conversations(folder, "rev")) == {folder / name for name in THEIRS}
