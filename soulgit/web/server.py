@@ -1,0 +1,64 @@
+"""Listening on a port."""
+
+import socket
+from contextlib import suppress
+from dataclasses import dataclass
+
+import uvicorn
+
+from soulgit.errors import SoulgitError
+from soulgit.web.access import Key
+from soulgit.web.app import create_app
+from soulgit.workspace.facade import Workspace
+
+USUAL_PORT = 7685
+
+
+@dataclass(frozen=True)
+class Address:
+    url: str
+    """The link for a browser. It holds the creator's token, or the agent's where there is none."""
+    origin: str
+    token: str | None
+    agent_token: str
+
+
+class Server:
+    """Listens from the moment it is made, so that its address works as soon as it is printed."""
+
+    def __init__(self, ws: Workspace, host: str = "127.0.0.1", port: int | None = None, personality: str = "") -> None:
+        self._socket = _listen(host, port)
+        agent = Key("agent")
+        creator = Key("creator") if ws.role == "creator" else None
+        app = create_app(ws.path, [creator, agent] if creator else [agent], host)
+        # An access log would hold the token.
+        config = uvicorn.Config(
+            app, lifespan="off", ws="none", access_log=False, log_level="warning", timeout_graceful_shutdown=5
+        )
+        self._uvicorn = uvicorn.Server(config)
+        name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        origin = f"http://{f'[{name}]' if ':' in name else name}:{self._socket.getsockname()[1]}"
+        start = f"/agents/{personality}" if personality else "/"
+        url = f"{origin}{start}?token={(creator or agent).token}"
+        self.address = Address(url, origin, creator.token if creator else None, agent.token)
+
+    def run(self) -> None:
+        """Until interrupted or stopped."""
+        with self._socket, suppress(KeyboardInterrupt):
+            self._uvicorn.run([self._socket])
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+
+
+def _listen(host: str, port: int | None) -> socket.socket:
+    """With no port named, a second server takes any free one."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        if port is None:
+            with suppress(OSError):
+                return socket.create_server((host, USUAL_PORT), family=family)
+        return socket.create_server((host, port or 0), family=family)
+    except (OSError, TypeError) as error:
+        cause = f"cannot listen on {host}, port {port or 0}: {str(error).partition(' (while')[0]}"
+        raise SoulgitError("cannot_listen", cause, "check `--host`, or let `--port 0` pick a free port") from None
