@@ -18,7 +18,7 @@ _ORDINARY_TYPES = (
     "revenue income sale expense cost purchase payment payout refund fee tax tip donation subscription "
     "deposit withdrawal transfer"
 )
-_TRANSACTION_TYPES = frozenset(f"{_AUTOMATON_TYPES} {_ORDINARY_TYPES}".split())
+TRANSACTION_TYPES = frozenset(f"{_AUTOMATON_TYPES} {_ORDINARY_TYPES}".split())
 _DIRECTIONS = {"in": "in", "out": "out", "none": "other"}
 _REFUSED = "a linked runtime would drop the soul"
 
@@ -101,7 +101,7 @@ class _Line:
 def _transaction(transaction: Transaction) -> str:
     kind = transaction.type.lower()
     dollars, cents = divmod(transaction.cents, 100)
-    return f"{kind if kind in _TRANSACTION_TYPES else _DIRECTIONS[transaction.direction]} ${dollars}.{cents:02}"
+    return f"{kind if kind in TRANSACTION_TYPES else _DIRECTIONS[transaction.direction]} ${dollars}.{cents:02}"
 
 
 def _whole_dollars(cents: int) -> int:

@@ -38,6 +38,11 @@ class Commit(NamedTuple):
     message: str
 
 
+class Entry(NamedTuple):
+    id: str
+    mode: int
+
+
 class Git:
     def __init__(self, path: Path) -> None:
         """Open the repository whose root, or git folder, is exactly `path`."""
@@ -130,9 +135,30 @@ class Git:
         oid = self.blob_id(treeish, path)
         return self.blob(oid) if oid else None
 
+    def mode(self, treeish: str, path: str) -> int | None:
+        entry = self._entry(treeish, path)
+        return None if entry is None else int(entry.filemode or 0)
+
+    def attribute(self, path: str, name: str) -> str | bool | None:
+        """What `.gitattributes` says about a path."""
+        return self._repo.get_attr(path, name)
+
+    def entries(self, treeish: str, folder: str) -> dict[str, Entry]:
+        """Every file and link below a folder, by its path inside it."""
+        top = self._entry(treeish, folder)
+        found: dict[str, Entry] = {}
+        trees = [("", top)] if isinstance(top, pygit2.Tree) else []
+        while trees:
+            prefix, tree = trees.pop()
+            for child in tree:
+                if isinstance(child, pygit2.Tree):
+                    trees.append((f"{prefix}{child.name}/", child))
+                else:
+                    found[f"{prefix}{child.name}"] = Entry(str(child.id), int(child.filemode or 0))
+        return found
+
     def names(self, treeish: str, folder: str) -> list[str]:
-        tree = self._tree(treeish)
-        entry = tree[folder] if folder in tree else None  # noqa: SIM401
+        entry = self._entry(treeish, folder)
         return [child.name or "" for child in entry] if isinstance(entry, pygit2.Tree) else []
 
     def changed_paths(self, old: str | None, new: str) -> list[str]:
@@ -154,12 +180,15 @@ class Git:
         message: str,
         when: datetime,
         signer: Signer | None = None,
+        modes: Mapping[str, int] | None = None,
     ) -> str:
         """Commit the first parent's tree with these files set or removed. No ref moves."""
         name, email = self.identity()
         who = pygit2.Signature(name, email or "soulgit@localhost", int(when.timestamp()), 0)
         with _writing():
-            tree = self._patched(self._tree(parents[0]) if parents else None, blobs) or self._repo.TreeBuilder().write()
+            base = self._tree(parents[0]) if parents else None
+            files = {path: Entry(oid, (modes or {}).get(path, 0)) if oid else None for path, oid in blobs.items()}
+            tree = self._patched(base, files) or self._repo.TreeBuilder().write()
             if signer is None:
                 return str(self._repo.create_commit(None, who, who, message, tree, list(parents)))
             text = str(self._repo.create_commit_string(who, who, message, tree, list(parents)))
@@ -169,27 +198,32 @@ class Git:
         """Path to blob id, for the regular files of an index."""
         return {entry.path: str(entry.id) for entry in _index(index) if entry.mode in _FILES}
 
-    def stage(self, index: Path, blobs: Mapping[str, str | None]) -> None:
+    def stage(self, index: Path, blobs: Mapping[str, str | None], modes: Mapping[str, int] | None = None) -> None:
         """Set or remove entries in the index file at `index`, leaving all others."""
         entries = _index(index)
         for path, oid in blobs.items():
             if oid:
-                entries.add(pygit2.IndexEntry(path, pygit2.Oid(hex=oid), FileMode.BLOB))
+                entries.add(
+                    pygit2.IndexEntry(path, pygit2.Oid(hex=oid), FileMode((modes or {}).get(path, FileMode.BLOB)))
+                )
             elif path in entries:
                 entries.remove(path)
         with _writing():
             entries.write()
 
-    def _patched(self, tree: pygit2.Tree | None, blobs: Mapping[str, str | None]) -> pygit2.Oid | None:
+    def _patched(self, tree: pygit2.Tree | None, files: Mapping[str, Entry | None]) -> pygit2.Oid | None:
         builder = self._repo.TreeBuilder(tree) if tree is not None else self._repo.TreeBuilder()
         entries: dict[str, tuple[pygit2.Oid | str | None, FileMode]] = {}
-        folders: dict[str, dict[str, str | None]] = {}
-        for path, oid in blobs.items():
+        folders: dict[str, dict[str, Entry | None]] = {}
+        for path, file in files.items():
             name, _, rest = path.partition("/")
             if rest:
-                folders.setdefault(name, {})[rest] = oid
+                folders.setdefault(name, {})[rest] = file
             else:
-                entries[name] = oid, FileMode.BLOB
+                # With no mode given, a file stays executable if it was.
+                old = builder.get(name)
+                kept = old.filemode if old is not None and old.filemode in _FILES else FileMode.BLOB
+                entries[name] = (file.id, FileMode(file.mode or kept)) if file else (None, FileMode.BLOB)
         for name, inside in folders.items():
             child = tree[name] if tree is not None and name in tree else None
             entries[name] = self._patched(child if isinstance(child, pygit2.Tree) else None, inside), FileMode.TREE
@@ -217,6 +251,10 @@ class Git:
     def _tree(self, treeish: str) -> pygit2.Tree:
         found = self._object(treeish)
         return found if isinstance(found, pygit2.Tree) else found.peel(pygit2.Tree)
+
+    def _entry(self, treeish: str, path: str) -> pygit2.Object | None:
+        tree = self._tree(treeish)
+        return tree[path] if path in tree else None  # noqa: SIM401
 
 
 def person(name: str, email: str) -> str:

@@ -1,6 +1,7 @@
 """Every soul's versions, worked out from the commit graph and kept in the cache."""
 
 import json
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -25,6 +26,7 @@ CREATE TABLE IF NOT EXISTS tips (personality PRIMARY KEY, oid, node) WITHOUT ROW
 CREATE TABLE IF NOT EXISTS facts (kind, key, value, PRIMARY KEY (kind, key)) WITHOUT ROWID
 """
 _BATCH = 1000
+_BEGINS = re.compile(r"Soul-(?:Renamed-From|Source: (?:genesis|system))")
 
 
 class History:
@@ -194,16 +196,14 @@ class History:
 
     def _parents(self, personality: str, commit: Commit) -> list[tuple[str, str]]:
         """Where a soul's past continues: under its old id after a rename, and nowhere before its birth."""
-        if len(commit.parents) == 1 and (
-            "Soul-Renamed-From" in commit.message or "Soul-Source: genesis" in commit.message
-        ):
+        if len(commit.parents) == 1 and _BEGINS.search(commit.message):
             trailers = parse_trailers(commit.message)
             if personality in trailers.personality and not self._git.blob_id(
                 commit.parents[0], layout.path_of(personality)
             ):
                 if layout.is_id(trailers.renamed_from):
                     return [(trailers.renamed_from, commit.parents[0])]
-                if trailers.source == "genesis" and personality != layout.MAIN:
+                if trailers.source in ("genesis", "system") and personality != layout.MAIN:
                     return []
         return [(personality, parent) for parent in commit.parents]
 

@@ -90,7 +90,7 @@ def read_branch(store: Store, ref: str, target: str, tip: str) -> Branch | None:
     paths = git.changed_paths(base, commit.id)
     touched = [owner for path in paths if (owner := layout.owner_of(path))]
     named = ref.split("/")[3] if ref.count("/") > 3 else ""
-    renamed = bool(trailers.branch) and layout.is_id(named) and not git.blob_id(base, layout.path_of(named))
+    renamed = layout.is_id(named) and touched and named not in touched and _became(store, touched[0], base, named, tip)
     personality = (
         named if named in touched or renamed else next(iter(touched), named if layout.is_id(named) else layout.MAIN)
     )
@@ -169,3 +169,10 @@ def _is_version(store: Store, commit: str, tip: str) -> bool:
     node = store.history.at(name, commit)
     listed = store.history.version(name, tip, node.number) if node else None
     return listed is not None and listed.commit == commit
+
+
+def _became(store: Store, old: str, base: str, new: str, tip: str) -> bool:
+    """Whether the soul that was `old` at `base` goes by `new` now."""
+    then = store.history.at(old, base)
+    now = store.history.version(new, tip, then.number) if then else None
+    return bool(then and now and (now.commit, now.personality) == (then.commit, then.personality))

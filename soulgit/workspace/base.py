@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import wraps
 from pathlib import Path
@@ -19,6 +20,7 @@ from soulgit.store.writer import MovedError
 from soulgit.workspace.machine import Machine
 from soulgit.workspace.notify import notify
 from soulgit.workspace.results import Event
+from soulgit.workspace.witness import witness
 
 Role = Literal["creator", "agent"]
 StrPath = str | os.PathLike[str]
@@ -97,7 +99,12 @@ class Base:
         store = Store(Git(root), branch)
         store.history.progress = progress
         store.writer.recover()
-        return cls(store, personality, role)
+        ws = cls(store, personality, role)
+        ws._recover()
+        return ws
+
+    def _recover(self) -> None:
+        """A job whose work outlasts one commit overrides this, to finish what a killed process left half done."""
 
     @property
     def path(self) -> Path:
@@ -166,12 +173,9 @@ def writes(method: Callable[Concatenate[W, P], R]) -> Callable[Concatenate[W, P]
         before = store.tip()
         try:
             with self._store.writer.locked():
-                for _ in range(_ATTEMPTS - 1):
-                    try:
-                        return method(self, *args, **kwargs)
-                    except MovedError:
-                        continue
-                return method(self, *args, **kwargs)
+                result = _retrying(lambda: method(self, *args, **kwargs))
+                witness(store)
+                return result
         finally:
             self._events = None
             notify(self._machine, self.path, events)
@@ -179,3 +183,10 @@ def writes(method: Callable[Concatenate[W, P], R]) -> Callable[Concatenate[W, P]
                 pack_now_and_then(store.git, after)
 
     return cast("Callable[Concatenate[W, P], R]", locked)
+
+
+def _retrying(attempt: Callable[[], R]) -> R:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(MovedError):
+            return attempt()
+    return attempt()

@@ -2,6 +2,7 @@
 
 import json
 from datetime import datetime
+from typing import Any
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.credentials import find_credentials
@@ -42,6 +43,7 @@ def add_personality(
     beside: dict[str, bytes],
     when: datetime | None = None,
     signer: Signer | None = None,
+    **writing: Any,
 ) -> str:
     """Commit a soul and the files `beside` it. Under the source `genesis` it has no past, even if its id had."""
     path = layout.path_of(personality)
@@ -52,5 +54,5 @@ def add_personality(
     trailers = trailers._replace(personality=(personality,), section=changed_sections(None, soul))
     message = trailers.message(f"{personality}: first version")
     return ws._store.writer.commit(
-        ws._store.tip(), {path: soul.to_bytes(), **files}, message, when or ws._clock(), signer=signer
+        ws._store.tip(), {path: soul.to_bytes(), **files}, message, when or ws._clock(), signer=signer, **writing
     )

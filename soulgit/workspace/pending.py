@@ -176,7 +176,7 @@ def _entries(soul: Soul) -> set[tuple[str, str]]:
 def _landing(store: Store, branch: Branch, head: Approved, old: Soul, new: Soul) -> Node | None:
     """The version that brought a proposal in. Being an ancestor proves nothing, and a squash is none."""
     history = store.history
-    start = history.at(head.personality, branch.base)
+    start = history.at(layout.owner_of(branch.path) or head.personality, branch.base)
     sections = set(changed_sections(old, new))
 
     def holds(node: Node | None) -> bool:

@@ -14,6 +14,7 @@ from soulgit.soul.scores import genesis_of
 from soulgit.soul.stamps import stamp
 from soulgit.store import layout
 from soulgit.store.git import Signer, person
+from soulgit.store.locks import signals_deferred
 from soulgit.store.signing import ssh_signer
 from soulgit.store.trailers import Trailers, describe
 from soulgit.workspace import live
@@ -21,6 +22,7 @@ from soulgit.workspace.approved import Approved, approved, new_warnings, refusal
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import checked_reason
 from soulgit.workspace.results import Result
+from soulgit.workspace.revisions import masked
 from soulgit.workspace.trust import trusted
 
 
@@ -65,7 +67,7 @@ def record(
     signer = None if reflected else signer_for(ws, sign)
     now, notes = commit_soul(ws, head, soul, message, files, merged=merged, taken=taken, signer=signer)
     version = version_of(now.node, head.personality)
-    return Result("committed", version, None, compare(head.soul, soul), new_warnings(ws, head, soul), notes)
+    return Result("committed", version, None, compare(masked(head.soul), soul), new_warnings(ws, head, soul), notes)
 
 
 def commit_soul(
@@ -89,6 +91,8 @@ def commit_soul(
     due: list[tuple[live.Copy, live.Capture | None]] = []
     tree, *linked = live.copies(ws, head, before)
     for copy in (tree, *linked):
+        if copy.link and copy.state == "approved":
+            live.confirm(ws, before, copy)  # a crash may have come between the last write and its note
         kept = live.capture(ws, head, copy) if copy.state == "edited" and copy not in taken else None
         if copy.state == "broken":
             notes.append(f"{copy.file} was not updated: its folder is gone")
@@ -104,7 +108,7 @@ def commit_soul(
         seen[head.path] = tree.data
     elif tree.state == "edited":
         seen[head.path] = store.writer.read_work_tree(head.path)
-    with ExitStack() as stack:
+    with signals_deferred(), ExitStack() as stack:
         # Staging first finds a full disk or a read-only folder while nothing has changed.
         staged = {copy: stack.enter_context(live.stage(ws, copy, copy.link, data)) for copy, _ in due if copy.link}
         keep = () if any(copy is tree for copy, _ in due) else (head.path,)

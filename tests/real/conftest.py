@@ -4,9 +4,12 @@ Call a fixture with code and arguments to get what the code printed, or use it a
 """
 
 import os
+import socket
 import subprocess
+import time
 from pathlib import Path
 
+import httpx
 import pytest
 
 REAL = Path(__file__).parents[2] / os.environ.get("SOULGIT_REAL", ".real")
@@ -59,3 +62,36 @@ def openclaw():
     if not (folder / ".installed").exists():
         pytest.skip("OpenClaw is opt-in: run tests/real/install-runtimes.sh openclaw")
     return Interpreter(folder / "node/bin/node", "--input-type=module", "--eval", cwd=folder)
+
+
+@pytest.fixture(scope="session")
+def llama_key():
+    return "made-up-" + "key-4471"
+
+
+@pytest.fixture(scope="session")
+def endpoint(tmp_path_factory, llama_key):
+    if not (REAL / "llama/model.gguf").exists():
+        pytest.fail("llama.cpp is not installed: run tests/real/install-llama.sh")
+    with socket.socket() as free:
+        free.bind(("127.0.0.1", 0))
+        port = free.getsockname()[1]
+    command = [REAL / "llama/programs/bin/llama-server", "--model", REAL / "llama/model.gguf", "--api-key", llama_key]
+    command += f"--host 127.0.0.1 --port {port} --ctx-size 2048 --parallel 1 --threads 1 --temp 0".split()
+    log = tmp_path_factory.mktemp("llama") / "server.log"
+    with log.open("wb") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+        try:
+            deadline = time.monotonic() + 120
+            while not is_ready(port):
+                assert server.poll() is None and time.monotonic() < deadline, log.read_text()
+                time.sleep(0.2)
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.kill()
+
+
+def is_ready(port):
+    try:
+        return httpx.get(f"http://127.0.0.1:{port}/health", trust_env=False).is_success
+    except httpx.TransportError:
+        return False
