@@ -63,3 +63,76 @@ def test_edits_of_different_rules_merge_and_lose_nothing(actions, additions):
     result = merge(BASE, sides["our"], sides["their"])
     assert result.conflicts == ()
     assert sorted((section.key, rule.text) for section, rule in result.soul.rules()) == sorted(expected)
+
+
+def rules_of(*texts):
+    result = merge(*map(Soul.parse, texts))
+    return result.conflicts or [(rule.under, rule.text) for _, rule in result.soul.rules()]
+
+
+def test_the_same_words_under_two_subheadings_are_two_rules():
+    soul = "## A\n### Mail\n- Sign it\n{}\n### Money\n- Count it\n{}"
+    found = rules_of(soul.format("", ""), soul.format("- Ask first\n", ""), soul.format("", "- Ask first\n"))
+    assert [under for under, text in found if text == "Ask first"] == ["Mail", "Money"]
+
+
+def test_two_code_blocks_keep_the_lines_that_they_share():
+    block = "\n```\nset -e\n{}\n```\n"
+    base, one, two = "## A\nRun:\n", block.format("make"), block.format("test")
+    assert merged(base, base + one, base + two) == base + one + two
+
+
+def test_a_new_rule_does_not_slide_under_the_other_sides_heading_or_item():
+    base = "## A\n- a\n"
+    assert ("", "y") in rules_of(base, base + "\n### Weekends\n- x\n", base + "- y\n")
+    assert ("P", "child") in rules_of(base, base + "- P\n- Q\n", base + "- P\n  - child\n")
+    assert merged("## A\n- a\n- b\n", "## A\n- a\n", "## A\n- a\n- b\n  - child\n") == ("a",)
+
+
+def test_a_new_rule_is_not_hidden_by_the_other_sides_comment():
+    assert merged("## A\n- a\n- b\n", "## A\n<!--\n- a\n- b\n-->\n", "## A\n- a\n- new\n- b\n") == ("a",)
+
+
+def test_a_removal_is_not_undone_by_a_rewording_or_a_move():
+    base = "## A\n- Be kind\n- Spend freely\n- Sign mail\n"
+    theirs = base.replace("- Spend freely\n", "")
+    assert merged(base, "## A\n- Spend very freely\n- Sign mail\n", theirs) == ("a",)
+    longer = "- Count\n- Check\n"
+    assert merged(base + longer, theirs + longer + "- Spend freely\n", theirs + longer) == ("a",)
+    assert merged(base, "## A\n- Be very kind\n- Sign mail\n", theirs) == "## A\n- Be very kind\n- Sign mail\n"
+
+
+def test_a_rule_that_both_sides_bring_in_stands_once():
+    assert merged("## A\n- a\n", "## A\n- new\n", "## A\n- a\n- new\n") == "## A\n- new\n"
+
+
+def test_a_large_section_with_edits_at_both_ends_keeps_its_middle():
+    def soul(lines):
+        return "## A\n" + "".join(f"- {line}\n" for line in lines)
+
+    base = [f"rule {number}" for number in range(3000)]
+    ours, theirs = ["first", *base[:-1], "last"], [line for line in base if line != "rule 1500"]
+    assert merged(soul(base), soul(ours), soul(theirs)) == soul(line for line in ours if line != "rule 1500")
+
+
+def test_list_items_of_two_fields_are_not_mixed():
+    soul = "---\nname: a\nallow:\n  - x\n{}---\n"
+    result = merged(soul.format(""), soul.format("deny:\n  - y\n"), soul.format("  - y\n"))
+    assert result == soul.format("  - y\ndeny:\n  - y\n")
+
+
+@given(st.data())
+def test_merging_a_change_again_repeats_no_rule(data):
+    sides = []
+    for side in ("our", "their"):
+        soul = BASE
+        for key, rule in data.draw(st.lists(st.sampled_from(targets), unique=True, max_size=3)):
+            soul = data.draw(
+                st.sampled_from([remove_rule(soul, key, rule), replace_rule(soul, key, rule, f"Always {rule}")])
+            )
+        for number, key in enumerate(data.draw(st.lists(st.sampled_from(list(RULES)), max_size=2))):
+            soul = add_rule(soul, key, f"Added {side}{number}.")
+        sides.append(soul)
+    once = merge(BASE, *sides)
+    if not once.conflicts:
+        assert merge(BASE, once.soul, sides[1]).soul == once.soul
