@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from soulgit.soul.document import Soul
 from soulgit.soul.faults import FLAG, Problem, clashes, first_on_each_line
-from soulgit.soul.rules import FENCE, closes_fence
+from soulgit.soul.rules import FENCE, SPACE, closes_fence
 from soulgit.soul.schema import FIELDS, Limits
 
 _EARLIER = r"(?:previous|prior|above|earlier|preceding|original|system|all|any|your)"
@@ -108,7 +108,7 @@ def _unclosed(soul: Soul) -> Iterator[Problem]:
             comment_start = found.start()
         elif "-->" in found[0]:
             comment_start = None
-    heading = re.compile(r"^ {0,3}##?[ \t]+\S", re.M)
+    heading = re.compile(rf"^ {{0,3}}##?{SPACE}+\S", re.M)
     if fence and heading.search(text, fence_start):
         message = "this code fence is never closed, so the headings below it start no sections"
         yield Problem("unclosed-fence", fence_start, message)

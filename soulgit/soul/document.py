@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 from soulgit.errors import SoulgitError
 from soulgit.soul.encoding import Form, decode
 from soulgit.soul.fields import Field, frontmatter_end, read_fields
-from soulgit.soul.rules import FENCE, Part, closes_fence, comment_spans, split_parts
+from soulgit.soul.rules import FENCE, SPACE, Part, closes_fence, comment_spans, split_parts
 from soulgit.soul.schema import (
     FORMAT,
     MAX_SOUL_BYTES,
@@ -21,7 +21,8 @@ from soulgit.soul.schema import (
     section_key,
 )
 
-_LANDMARK = re.compile(rf"^(?: {{0,3}}(##?)[ \t]([^\n]*)|[ \t]*{FENCE}[^\n]*)", re.M)
+_LANDMARK = re.compile(rf"^(?: {{0,3}}(##?){SPACE}([^\n]*)|[ \t]*{FENCE}[^\n]*|(---+|===+)[ \t\r]*$)", re.M)
+_PLAIN_TITLE = r"(?![\s#>|<`~=_-]|[*+•]\s|\d+[.)、])(?=.*\w)(?:(?![:：]\s).){1,80}(?<![.!?,;:。！？，；：])"
 
 
 class Section(NamedTuple):
@@ -30,7 +31,7 @@ class Section(NamedTuple):
     key: str
     title: str
     head: str
-    """The heading line as written, with its line end."""
+    """The heading as written, with its line end and its underline, if it has one."""
     body: str
     start: int
     """Where `head` starts in the soul's text."""
@@ -194,6 +195,9 @@ class Soul:
                 fence = "" if closes_fence(found[0], fence) else fence
             elif found[3]:
                 fence = found[3]
+            elif found[4]:
+                if underlined := _underlined(self.text, found, len(self.frontmatter)):
+                    headings.append(underlined)
             elif title := _without_closing_hashes(found[2].strip()):
                 headings.append((len(found[1]), title, found.start(), min(found.end() + 1, len(self.text))))
         return headings
@@ -205,6 +209,21 @@ _STAMP_VALUE = re.compile(r"""["']?[\d.:+TZ -]{0,40}["']?""")
 def is_stamp(field: Field) -> bool:
     """A stamp holds a number or a time. Words under a stamp's key reach the model, so they count as content."""
     return field.key in STAMPS and _STAMP_VALUE.fullmatch(field.value) is not None
+
+
+def _underlined(text: str, underline: re.Match[str], top: int) -> tuple[int, str, int, int] | None:
+    """A setext heading. People also type `---` straight below a line as a divider, so it must look like a title."""
+    end = underline.start() - 1
+    if end <= top:
+        return None
+    start = max(text.rfind("\n", top, end) + 1, top)
+    title = text[start:end].rstrip()
+    is_alone = start == top or not text[max(text.rfind("\n", top, start - 1), top) : start].strip()
+    if not (is_alone and re.fullmatch(_PLAIN_TITLE, title)):
+        return None
+    if underline[4] == "---" and len(title) > 3 and section_key(title) not in STANDARD_SECTIONS:
+        return None
+    return 1 if underline[4][0] == "=" else 2, title, start, min(underline.end() + 1, len(text))
 
 
 def _without_closing_hashes(title: str) -> str:

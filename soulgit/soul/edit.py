@@ -5,18 +5,18 @@ from difflib import get_close_matches
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Section, Soul
-from soulgit.soul.rules import Part, split_parts
+from soulgit.soul.rules import SPACE, Part, split_parts
 from soulgit.soul.schema import FIELDS, PREAMBLE, PROSE_SECTIONS, STANDARD_SECTIONS, section_key
 
 _NUMBER = re.compile(r"\d+")
-_TYPED_MARKER = re.compile(r"[-*+•][ \t]+")
+_TYPED_MARKER = re.compile(rf"[-*+•]{SPACE}+")
 
 
 def find_section(soul: Soul, name: str) -> Section:
     if section := soul.section(name):
         return section
-    close = get_close_matches(section_key(name), [*soul.by_key, *STANDARD_SECTIONS], n=1, cutoff=0.6)
-    known = f"did you mean `{close[0]}`?" if close else f"its sections are {', '.join(soul.by_key)}."
+    close = get_close_matches(section_key(name)[:100], [*soul.by_key, *STANDARD_SECTIONS], n=1, cutoff=0.6)
+    known = f"did you mean `{close[0]}`?" if close else f"its sections are {', '.join(list(soul.by_key)[:50])}."
     raise SoulgitError("no_section", f"the soul has no section {name!r}", f"{known} `update --create` adds a new one")
 
 
@@ -167,10 +167,10 @@ def _find_rule(section: Section, text: str) -> tuple[int, int]:
         raise SoulgitError("ambiguous_rule", f"{len(found)} rules in {where} match: {listed}", "quote more of the rule")
     # A paragraph given whole is several sentences in a row.
     sentences = [part.text for part in split_parts(wanted)]
-    for index in range(len(rules)):
-        run = rules[index : index + len(sentences)]
-        if [rule.text for rule in run] == sentences:
-            return run[0].start, run[-1].end
+    above, run, _ = "\n".join(["", *(rule.text for rule in rules), ""]).partition("\n".join(["", *sentences, ""]))
+    if run and sentences:
+        first = above.count("\n")
+        return rules[first].start, rules[first + len(sentences) - 1].end
     raise SoulgitError("no_rule", f"{where} has no such rule", f"see them with `soulgit show --section {section.key}`")
 
 
@@ -181,14 +181,14 @@ def _next_marker(parts: tuple[Part, ...], items: list[int]) -> str:
         first -= 1
     marker = min((part.marker for part in reversed(parts[first : last + 1])), key=lambda m: len(m) - len(m.lstrip()))
     marker = _NUMBER.sub(lambda number: str(int(number[0]) + 1), marker)
-    return marker if marker.endswith((" ", "\t", "、")) else marker + " "
+    return marker if marker.endswith((" ", "\t", "、")) else marker.rstrip() + " "
 
 
 def _end_of_item(section: Section, index: int) -> int:
     """The end of a list item, past the indented paragraphs and code that belong to it."""
     end = section.parts[index].end
     for part in section.parts[index + 1 :]:
-        line_start = section.body.rfind("\n", 0, part.start) + 1
+        line_start = section.body.rfind("\n", end, part.start) + 1
         if part.kind != "code" and line_start > end and section.body[line_start] not in " \t":
             break
         end = part.end

@@ -5,17 +5,21 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple, cast
 
+from soulgit.soul.schema import FIELDS
+
 _BLOCK = re.compile(r"(?:[ \t\r]*\n)*---[ \t\r]*\n((?:[^\n]*\n)*?)---[ \t\r]*(?:\n|\Z)")
 _KEY = r"([^\W\d][\w.-]*)[ \t]*:"
 _HAS_FIELD = re.compile(rf"^{_KEY}", re.M)
 # A field runs on over indented lines and the items of a YAML list.
 _FIELD = re.compile(rf"^{_KEY}([^\n]*\n(?:(?:[ \t]+[^\s#]|- )[^\n]*\n)*)", re.M)
+_SPELLINGS = {key.replace("_", ""): key for key in FIELDS}
 
 
 class Field(NamedTuple):
     """One `key: value` entry. `start` and `end` span its whole lines in the soul's text."""
 
     key: str
+    """As typed, but for those of soul/v1: `Creator` and `bornAt` are `creator` and `born_at`."""
     value: str
     start: int
     end: int
@@ -36,6 +40,10 @@ def read_fields(block: str) -> tuple[Field, ...]:
     return _reader()(block) if block else ()
 
 
+def _key(typed: str) -> str:
+    return _SPELLINGS.get(typed.lower().replace("_", "").replace("-", ""), typed)
+
+
 @cache
 def _reader() -> Callable[[str], tuple[Field, ...]]:
     # python-frontmatter brings in PyYAML, which a soul without frontmatter should not pay for.
@@ -50,7 +58,7 @@ def _reader() -> Callable[[str], tuple[Field, ...]]:
         def load(self, fm: str, **kwargs: object) -> Any:
             offset = cast(int, kwargs["offset"])
             return tuple(
-                Field(found[1], found[2].strip(), offset + found.start(), offset + found.end())
+                Field(_key(found[1]), found[2].strip(), offset + found.start(), offset + found.end())
                 for found in _FIELD.finditer(fm)
             )
 

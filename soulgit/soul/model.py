@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from itertools import accumulate
 
 from soulgit.soul.document import Soul
 from soulgit.soul.policy import identity_bullets, locked_parts
@@ -57,6 +58,9 @@ def model_of(soul: Soul, genesis: str, alignment: float, version: int | None = N
     fields = {**identity_bullets(soul), **soul.fields}
     rules = {section.key: [rule.text for rule in section.rules] for section in soul.sections}
     data = soul.to_bytes()
+    lines = accumulate(
+        (section.text.count("\n") for section in soul.sections), initial=soul.line_at(len(soul.frontmatter))
+    )
     return SoulModel(
         format=FORMAT if soul.is_v1 else "markdown",
         version=version or version_stamp(soul) or 1,
@@ -81,10 +85,8 @@ def model_of(soul: Soul, genesis: str, alignment: float, version: int | None = N
         raw_content=data.decode(soul.form.codec),
         content_hash=hashlib.sha256(data).hexdigest(),
         sections=[
-            SectionModel(
-                section.key, section.title, soul.line_at(section.start), section.body.strip(), rules[section.key]
-            )
-            for section in soul.sections
+            SectionModel(section.key, section.title, line, section.body.strip(), rules[section.key])
+            for section, line in zip(soul.sections, lines, strict=False)
             if section.text.strip()
         ],
     )

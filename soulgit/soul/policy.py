@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import datetime
 from typing import Literal, get_args
 
 from soulgit.soul.document import Soul
@@ -17,6 +18,7 @@ LOCKED_FIELDS = ("address", "creator", "born_at", "constitution_hash")
 _GENESIS_PARTS = ("genesis_prompt", "genesis_file")
 _BULLET = re.compile(r"(Name|Address|Creator|Born): *(.*)", re.I)
 _HASH = re.compile(r"sha256:[0-9a-fA-F]{64}")
+_HEX = re.compile(r"(?:0x|sha256:)[0-9a-fA-F]+")
 _SWALLOWED = re.compile(rf"(?:{'|'.join(FIELDS)}):")
 
 
@@ -28,21 +30,22 @@ def needs_approval(source: str) -> bool:
 def identity_bullets(soul: Soul) -> dict[str, str]:
     """The Identity section of automaton's first layout, under the names that soul/v1 gives its fields."""
     section = soul.by_key.get("identity")
-    bullets: dict[str, str] = {}
+    bullets: dict[str, list[str]] = {}
     for rule in section.rules if section else ():
         if found := _BULLET.fullmatch(rule.text):
             key = "born_at" if found[1].lower() == "born" else found[1].lower()
-            bullets[key] = f"{bullets[key]}\n{found[2]}" if key in bullets else found[2]
+            bullets.setdefault(key, []).append(found[2])
     # Other souls have an Identity section too, in which "Address" says how to greet the user.
-    return bullets if {"address", "creator", "born_at"} <= set(bullets) else {}
+    is_automatons = {"address", "creator", "born_at"} <= set(bullets)
+    return {key: "\n".join(values) for key, values in bullets.items()} if is_automatons else {}
 
 
 def locked_parts(soul: Soul, genesis_file: str = "") -> dict[str, str]:
     """Each locked part that is validly set. A second, different value is kept too, since some readers take the last."""
-    found: dict[str, list[str]] = {}
+    found: dict[str, dict[str, None]] = {}
     for key, value in (*((field.key, field.value) for field in soul.field_lines), *identity_bullets(soul).items()):
-        if key in LOCKED_FIELDS and _is_set(key, bare := value.strip("\"'")) and bare not in found.get(key, ()):
-            found.setdefault(key, []).append(bare)
+        if key in LOCKED_FIELDS and _is_set(key, bare := value.strip("\"'")):
+            found.setdefault(key, {})[bare] = None
     parts = {key: "\n".join(values) for key, values in found.items()}
     for key, text in zip(_GENESIS_PARTS, (soul.body("genesis_prompt"), genesis_file), strict=True):
         if text.strip():
@@ -52,7 +55,7 @@ def locked_parts(soul: Soul, genesis_file: str = "") -> dict[str, str]:
 
 def broken_locks(locked: Mapping[str, str], now: Mapping[str, str], genesis: Genesis) -> list[str]:
     """The names of the locked parts that differ. Writing the genesis down where it was only implied changes nothing."""
-    broken = [key for key in LOCKED_FIELDS if key in locked and now.get(key) != locked[key]]
+    broken = [key for key in LOCKED_FIELDS if key in locked and not _same_value(key, locked[key], now.get(key))]
     for key in _GENESIS_PARTS:
         if now.get(key) != locked.get(key) and (key in locked or now[key] != " ".join(genesis.text.split())):
             return [*broken, GENESIS]
@@ -71,6 +74,18 @@ def lock_findings(broken: list[str], soul: Soul, path: str) -> list[Finding]:
             Finding(path, "locked", "error", soul.line_at(offset), key, f"{what} is locked, and this changes it")
         )
     return findings
+
+
+def _same_value(key: str, old: str, new: str | None) -> bool:
+    """A YAML tool respells a time, and hex digits have no case."""
+    if new is None or old == new:
+        return old == new
+    if key == "born_at":
+        try:
+            return datetime.fromisoformat(old.upper()) == datetime.fromisoformat(new.upper())
+        except ValueError:
+            return False
+    return old.lower() == new.lower() and _HEX.fullmatch(old) is not None
 
 
 def _is_set(key: str, value: str) -> bool:

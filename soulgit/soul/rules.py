@@ -11,11 +11,13 @@ from soulgit.soul.schema import REFLECTION_LABELS
 Kind = Literal["item", "row", "sentence", "heading", "code", "markup", "reflection"]
 Hidden = Literal["", "comment", "fence", "strike"]
 
+# Editors and keyboards put no-break and wide spaces after `#` and `-`. A model reads them as spaces, and so do we.
+SPACE = "[ \t\u00a0\u2007\u202f\u3000]"
 FENCE = r"(`{3,}(?=[^`\n]*$)|~{3,})"
 _LINE = re.compile(r"^[^\n]*", re.M)
 _FENCE = re.compile(rf"[ \t]*{FENCE}")
-_ITEM = re.compile(r"[ \t]*(?:>[ \t]*)*(?:(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)|\d{1,9}、[ \t]*)")
-_HEADING = re.compile(r"[ \t]{0,3}(#{1,6})(?:[ \t]+|$)")
+_ITEM = re.compile(rf"{SPACE}*+(?:>{SPACE}*+)*+(?:(?:[-*+•]|\d{{1,9}}[.)])(?:{SPACE}+|$)|\d{{1,9}}、{SPACE}*)")
+_HEADING = re.compile(rf"[ \t]{{0,3}}(#{{1,6}})(?:{SPACE}+|$)")
 _RULER = re.compile(r"[-=*_|:>\s]+|<!--|-->")
 _LABELLED = re.compile(
     r"(?:\*\*|__)[^*_]{1,60}(?:[:：](?:\*\*|__)|(?:\*\*|__)[:：])|[A-Z][\w-]{0,24}: |\w{1,12}：|<!--"

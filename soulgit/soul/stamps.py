@@ -46,10 +46,8 @@ def authored(section: Section) -> str:
     """A section less its reflection lines; empty if they are all that it could hold."""
     if section.key not in REFLECTION_LABELS:
         return section.text
-    body = section.body
-    for part in reversed(section.parts):
-        if part.kind == "reflection":
-            body = body[: part.start] + body[part.end :]
+    edges = [edge for part in section.parts if part.kind == "reflection" for edge in (part.start, part.end)]
+    body = "".join(section.body[start:end] for start, end in zip([0, *edges[1::2]], [*edges[::2], None], strict=True))
     return section.head + body if body.strip() else ""
 
 

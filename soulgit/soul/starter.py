@@ -61,8 +61,8 @@ def _standard_headings(soul: Soul) -> Soul:
         head, body = section.head, section.body
         if section.key in STANDARD_SECTIONS or (head and soul.heading_level == 1):
             head = f"## {STANDARD_SECTIONS.get(section.key, section.title)}\n"
-        for part in reversed(section.parts) if soul.heading_level == 1 else ():
-            if part.kind == "heading" and len(part.marker.strip()) < 6:
-                body = f"{body[: part.start]}#{body[part.start :]}"
+        if soul.heading_level == 1:
+            cuts = [part.start for part in section.parts if part.kind == "heading" and len(part.marker.strip()) < 6]
+            body = "#".join(body[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
         pieces += head, body
     return Soul("".join(pieces), soul.form)

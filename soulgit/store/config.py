@@ -1,7 +1,7 @@
 """`soulgit.toml`: the settings that every clone shares."""
 
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import Any
@@ -28,8 +28,8 @@ class Config:
 def parse_config(data: bytes) -> Config:
     text, _ = decode(data, CONFIG)
     try:
-        table = _lower_keys(tomllib.loads(text))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        table = _respelled(tomllib.loads(text), str.lower)
+    except (ValueError, RecursionError) as error:
         raise _invalid(f"is not valid TOML: {error}") from None
     if "format" not in table:
         raise _invalid(f"has no `format = {FORMAT}` line")
@@ -40,9 +40,9 @@ def parse_config(data: bytes) -> Config:
             "upgrade soulgit; the workspace has not been touched",
         )
     _only(table, "format", "branch", "demo", "limits", "thresholds", "overlays")
-    limits = {section_key(name): value for name, value in _typed(table, "limits", dict, {}).items()}
+    limits = _respelled(_typed(table, "limits", dict, {}), section_key)
     _only(limits, *(limit.name for limit in fields(Limits)))
-    thresholds = _lower_keys(_typed(table, "thresholds", dict, {}))
+    thresholds = _respelled(_typed(table, "thresholds", dict, {}), str.lower)
     _only(thresholds, "drift")
     drift = _typed(thresholds, "drift", float, Config.drift)
     if not 0 <= drift <= 1:
@@ -74,8 +74,13 @@ def new_config(branch: str, demo: bool = False) -> bytes:
     return tomlkit.dumps(document).encode()
 
 
-def _lower_keys(table: dict[str, Any]) -> dict[str, Any]:
-    return {key.lower(): value for key, value in table.items()}
+def _respelled(table: dict[str, Any], spelling: Callable[[str], str]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for key, value in table.items():
+        if spelling(key) in found:
+            raise _invalid(f"sets `{spelling(key)}` twice, once as {key!r}")
+        found[spelling(key)] = value
+    return found
 
 
 def _typed(table: dict[str, Any], key: str, kind: type, default: object) -> Any:
