@@ -1,40 +1,71 @@
 """Alignment and retention over versions, drawn with characters."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from typing import TYPE_CHECKING
 
 from soulgit.cli.terminal import Line, Span, size
+from soulgit.cli.views import score
+from soulgit.soul.scores import band
 
 if TYPE_CHECKING:
     from soulgit.workspace.results import Score
 
-_ROWS = 10
+_STEPS = 10
 _MARGIN = len("1.0 ┤")
+_WIDEST_VERSION = 12
+# A level stretch, an upright one, the two corners of a fall, and the two of a rise.
+_HEAVY, _LIGHT = "━┃┓┗┛┏", "╌╎╮╰╯╭"
+_COLOURS = {"high": "green", "moderate": "yellow"}
 
 
 def chart(history: "Sequence[Score]") -> Iterator[Line]:
     """When there are more versions than columns, a column shows its worst, so no fall is hidden."""
-    room = max(min(size().columns, 100) - _MARGIN - 2, 10)
+    room = max(min(size().columns, 90) - _MARGIN - 2, 10)
     count = len(history)
-    columns = count * min(room // count, 4) if count <= room else room
-    groups = [
-        history[(start := x * count // columns) : max((x + 1) * count // columns, start + 1)] for x in range(columns)
-    ]
-    bars = [min(score.alignment for score in group) for group in groups]
-    dots = [max(round(min(score.retention for score in group) * _ROWS), 1) for group in groups]
-    for row in range(_ROWS, 0, -1):
-        label = f"{row / _ROWS:.1f} ┤" if row in (_ROWS, 8, 5, 2) else "    │"
-        yield [Span(label, "dim"), *(_cell(bar, dot, row) for bar, dot in zip(bars, dots, strict=True))]
-    yield [Span(f"0.0 └{'─' * columns}", "dim")]
-    first, last = (f"v{score.version} {score.time[:10]}" for score in (history[0], history[-1]))
+    columns = min(count * _WIDEST_VERSION, room)
+    starts = [x * count // columns for x in range(columns + 1)]
+    groups = [history[starts[x] : max(starts[x + 1], starts[x] + 1)] for x in range(columns)]
+    aligned = _trace([min(entry.alignment for entry in group) for group in groups], _HEAVY)
+    retained = _trace([min(entry.retention for entry in group) for group in groups], _LIGHT)
+    now = history[-1]
     yield [
-        Span(" " * _MARGIN + first + (last.rjust(max(columns - len(first), len(last) + 2)) if count > 1 else ""), "dim")
+        *(" " * _MARGIN, Span("━━", "green"), " alignment ", score(now.alignment), f" ({band(now.alignment)})   "),
+        *(Span("╌╌", "cyan"), " retention ", score(now.retention), "   ", Span("══", "green"), " both"),
     ]
-    yield [" " * _MARGIN, Span("█", "green"), " alignment  ", Span("•", "cyan"), " retention, where it is under 1"]
+    for row in range(_STEPS, -1, -1):
+        cells = (_cell(aligned.get((x, row)), retained.get((x, row)), row) for x in range(columns))
+        label = f"{row / _STEPS:.1f} ┤" if row in (_STEPS, 8, 5, 2, 0) else "    │"
+        yield [Span(label, "dim"), *(Span(cell.text * len([*run]), cell.style) for cell, run in groupby(cells))]
+    yield from _axis([group[0] for group in groups], now)
 
 
-def _cell(value: float, dot: int, row: int) -> Span:
-    if dot == row < _ROWS:
-        return Span("•", "cyan")
-    eighths = min(max(round((value * _ROWS - row + 1) * 8), 0), 8)
-    return Span(" ▁▂▃▄▅▆▇█"[eighths], "green" if value >= 0.8 else "yellow" if value >= 0.5 else "red")
+def _trace(values: list[float], marks: str) -> dict[tuple[int, int], str]:
+    """The cells of one line, by column and row."""
+    rows = [round(value * _STEPS) for value in values]
+    cells = {}
+    for x, (last, row) in enumerate(pairwise([rows[0], *rows])):
+        cells.update({(x, between): marks[1] for between in range(min(last, row), max(last, row))})
+        corners = marks[0] * 2 if row == last else marks[2:4] if row < last else marks[4:]
+        cells[x, last], cells[x, row] = corners[0], corners[1]
+    return cells
+
+
+def _cell(aligned: str | None, retained: str | None, row: int) -> Span:
+    if not aligned:
+        return Span(retained, "cyan") if retained else Span(" ", "")
+    together = (aligned, retained) == (_HEAVY[0], _LIGHT[0])
+    return Span("═" if together else aligned, _COLOURS.get(band(row / _STEPS), "red"))
+
+
+def _axis(columns: "list[Score]", last: "Score") -> Iterator[Line]:
+    """Ticks where versions start, as far apart as their labels need, and the dates of both ends."""
+    rule = labels = ""
+    widest = len(f"v{last.version}")
+    for x, entry in enumerate(columns):
+        is_tick = x == 0 or (entry is not columns[x - 1] and len(labels) + widest < x <= len(columns) - widest)
+        rule += "┬" if is_tick else "─"
+        labels = f"{labels:<{x}}v{entry.version}" if is_tick else labels
+    first, today = columns[0].time[:10], last.time[:10]
+    dates = first if first == today else first + today.rjust(max(len(columns) - len(first), len(today) + 2))
+    yield from ([Span(line, "dim")] for line in (f"    └{rule}", " " * _MARGIN + labels, " " * _MARGIN + dates))

@@ -1,18 +1,23 @@
 """Changes, proposals and results as lines for a person."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
 from soulgit.cli.terminal import Line, Span, emit, has_colour, say, warn
+from soulgit.cli.wrapping import fitted, room, wrap
 from soulgit.soul.schema import section_title
 
 if TYPE_CHECKING:
     from soulgit.soul.change import Change
     from soulgit.soul.finding import Finding
+    from soulgit.soul.words import Mark
     from soulgit.workspace.diffing import Diff
     from soulgit.workspace.results import Proposal, Result, Version
+
+_LONG_RULE = 80
+_CONTEXT = 24
 
 
 def ago(time: str) -> str:
@@ -31,6 +36,16 @@ def score(value: float) -> Span:
     return Span(f"{value:.2f}", "" if value >= 0.8 else "yellow" if value >= 0.5 else "red")
 
 
+def approver(person: str | None) -> str:
+    return f" (approved by {person.partition(' <')[0]})" if person else ""
+
+
+def tally(changes: "Sequence[Change]") -> str:
+    flags = [change.flag for change in changes]
+    counts = [f"{flags.count(flag):,} flagged `{flag}`" for flag in ("weakens", "changed") if flag in flags]
+    return ", ".join([f"{len(flags):,} change{'' if len(flags) == 1 else 's'}", *counts])
+
+
 def change_lines(changes: "Iterable[Change]", headings: Mapping[str, str] | None = None) -> Iterator[Line]:
     for key, group in groupby(changes, key=lambda change: change.section):
         yield [Span((headings or {}).get(key) or section_title(key), "bold")]
@@ -41,26 +56,51 @@ def change_lines(changes: "Iterable[Change]", headings: Mapping[str, str] | None
 def one_change(change: "Change") -> Iterator[Line]:
     if change.flag:
         mark, style = ("!", "red bold") if change.flag == "weakens" else ("?", "yellow")
-        yield [Span(f"  {mark} {change.flag}: {change.why}" if change.why else f"  {mark} {change.flag}", style)]
+        yield from fitted(f"  {mark} ", f"{change.flag}: {change.why}" if change.why else change.flag, style)
     elif change.why:
-        yield [Span(f"  {change.why}", "dim")]
+        yield from fitted("  ", change.why, "dim")
     indent = "    " if change.flag or change.why else "  "
     before, after = change.before, change.after
     if before is not None and before == after:
-        yield f"{indent}= {before}"
+        yield from fitted(f"{indent}= ", before)
         return
     words = None
     if before is not None and after is not None and has_colour():
-        from soulgit.soul.words import word_diff
-
-        words = word_diff(before, after)
+        words = _shared_words(before, after)
     for sign, text, own, colour in (("-", before, "removed", "red"), ("+", after, "added", "green")):
         if text is not None:
             runs = [(mark, run) for mark, run in words or [("same", text)] if mark in ("same", own)]
-            yield [
-                Span(f"{indent}{sign} ", colour),
-                *(Span(run, f"{colour} reverse" if mark == own else colour) for mark, run in runs),
-            ]
+            spans = (Span(run, f"{colour} reverse" if mark == own else colour) for mark, run in runs)
+            yield from wrap(Span(f"{indent}{sign} ", colour), spans, room())
+    if not has_colour() and (summary := changed_words(change)):
+        yield from fitted(f"{indent}~ ", summary)
+
+
+def changed_words(change: "Change") -> str:
+    """Where no colour can mark them in a long rule: the words that differ, written as `git diff --word-diff` does."""
+    if not change.before or not change.after or len(change.before) + len(change.after) < 2 * _LONG_RULE:
+        return ""
+    runs = _shared_words(change.before, change.after) or []
+    pieces = []
+    for at, (mark, run) in enumerate(runs):
+        if mark != "same":
+            pieces.append(f"[-{run}-]" if mark == "removed" else f"{{+{run}+}}")
+        elif len(run) <= 2 * _CONTEXT:
+            pieces.append(run)
+        else:
+            start, end = run[:_CONTEXT], run[-_CONTEXT:]
+            start, end = start.rpartition(" ")[0] or start, end.partition(" ")[2] or end
+            pieces.append(f"{f'{start} ' if at else ''}…{f' {end}' if at < len(runs) - 1 else ''}")
+    return "".join(pieces)
+
+
+def _shared_words(before: str, after: str) -> "list[tuple[Mark, str]] | None":
+    """None for a rule that was written anew, in which marking nearly every word would only hide it."""
+    from soulgit.soul.words import word_diff
+
+    runs = word_diff(before, after)
+    shared = sum(len(run) for mark, run in runs if mark == "same")
+    return runs if 2 * shared >= min(len(before), len(after)) else None
 
 
 def finding_line(finding: "Finding") -> Line:
@@ -73,24 +113,24 @@ def proposal_heading(proposal: "Proposal") -> Iterator[Line]:
     state = "" if proposal.state == "pending" else f"  {proposal.state}"
     facts = f"  {proposal.personality}  {proposal.source}  {ago(proposal.time)}"
     yield [Span(proposal.id, "yellow"), facts, Span(state, "bold")]
-    yield f"Stated reason: {proposal.reason}"
+    yield from fitted("Stated reason: ", proposal.reason)
     if proposal.evidence:
-        yield f"Evidence: {proposal.evidence}"
+        yield from fitted("Evidence: ", proposal.evidence)
     if proposal.rejection_reason:
         yield f"Rejected because: {proposal.rejection_reason}"
     for problem in proposal.problems:
-        yield [Span("Blocked: ", "red bold"), problem]
+        yield from wrap(Span("Blocked: ", "red bold"), [Span(problem, "")], room())
     if proposal.conflicts:
         yield [Span("Conflicts: ", "red bold"), f"{titles(proposal.conflicts, 10)} changed since; `-` is today's text"]
 
 
 def version_heading(version: "Version") -> Iterator[Line]:
-    approver = f"  approved by {version.approved_by}" if version.approved_by else ""
+    approval = f"  approved by {version.approved_by}" if version.approved_by else ""
     yield [
         Span(f"v{version.version}", "yellow"),
-        f"  {version.personality}  {version.source}  {ago(version.time)}{approver}",
+        f"  {version.personality}  {version.source}  {ago(version.time)}{approval}",
     ]
-    yield f"Stated reason: {version.reason}"
+    yield from fitted("Stated reason: ", version.reason)
 
 
 def diff_lines(diff: "Diff") -> Iterator[Line]:
@@ -105,23 +145,27 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
     if diff.quotes:
         yield from ("", [Span("Said in chat", "bold")])
         for quote in diff.quotes:
-            yield [
-                Span(f"  {quote.sender or 'unknown'}{f', {quote.time[:10]}' if quote.time else ''}: ", "dim"),
-                quote.text,
-            ]
+            who = f"{quote.sender or 'unknown'}{f', {quote.time[:10]}' if quote.time else ''}: "
+            yield from wrap(Span("  ", ""), [Span(who, "dim"), Span(" ".join(quote.text.split()), "")], room(), "    ")
     if findings := [finding for finding in diff.findings if finding.severity == "warning" or not diff.proposal]:
         yield from ("", *map(finding_line, findings))
-    if diff.changes and diff.before and diff.after:
-        yield ""
-        yield [
-            *("alignment ", score(diff.before.alignment), " -> ", score(diff.after.alignment)),
-            *("   retention ", score(diff.before.retention), " -> ", score(diff.after.retention)),
-        ]
+    if scores := score_line(diff):
+        yield from ("", scores)
 
 
-def show_result(result: "Result") -> int:
+def score_line(diff: "Diff") -> list[str | Span]:
+    if not (diff.changes and diff.before and diff.after):
+        return []
+    return [
+        *("alignment ", score(diff.before.alignment), " -> ", score(diff.after.alignment)),
+        *("   retention ", score(diff.before.retention), " -> ", score(diff.after.retention)),
+    ]
+
+
+def show_result(result: "Result", dry_run: bool = False) -> int:
     """Print the outcome of a change, and return the exit status."""
-    emit(result, lambda: _result_lines(result))
+    changes = [*change_lines(result.changes), ""] if result.changes else []
+    emit(result, lambda: [*changes, *(_dry_run_lines if dry_run else outcome_lines)(result)])
     say(*map(finding_line, result.findings))
     warn(result.notes)
     proposal = result.proposal
@@ -132,16 +176,19 @@ def show_result(result: "Result") -> int:
     return 0
 
 
-def _result_lines(result: "Result") -> Iterator[Line]:
-    yield from change_lines(result.changes)
-    if result.changes:
-        yield ""
+def _dry_run_lines(result: "Result") -> Iterator[Line]:
+    yield "Dry run: nothing was committed." if result.changes else "Dry run: this would change no rule."
+
+
+def outcome_lines(result: "Result") -> Iterator[Line]:
     version, proposal = result.version, result.proposal
     if version:
-        done = f"Approved {version.proposal} as" if version.proposal else "Committed"
+        rest = proposal if proposal and proposal.state != "approved" else None
+        done = f"Approved {'part of ' * bool(rest)}{version.proposal} as" if version.proposal else "Committed"
         yield [f"{done} {version.personality} ", Span(f"v{version.version}", "yellow"), f" ({version.commit[:12]})."]
-        if proposal and proposal.state == "pending":
-            yield ["The rest is now proposal ", Span(proposal.id, "yellow"), "."]
+        if rest:
+            state = "" if rest.state == "pending" else f"{rest.state} "
+            yield [f"The rest is {state}proposal ", Span(rest.id, "yellow"), "."]
     elif proposal and result.result == "proposed" and proposal.state == "blocked":
         yield ["Kept as blocked proposal ", Span(proposal.id, "yellow"), "."]
     elif proposal and result.result == "proposed":

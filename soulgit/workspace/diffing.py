@@ -1,6 +1,7 @@
 """What a change does: its rules, its scores, and whatever speaks for or against it."""
 
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.change import Kind
@@ -15,13 +16,16 @@ from soulgit.store.numbering import Node
 from soulgit.workspace import live
 from soulgit.workspace.approved import Approved, approved, approved_at, new_warnings
 from soulgit.workspace.base import Base
-from soulgit.workspace.pending import Standing
+from soulgit.workspace.pending import Standing, find_standing, standings
 from soulgit.workspace.quotes import Quote, load_quotes
 from soulgit.workspace.reading import describer
 from soulgit.workspace.results import Proposal, Version
-from soulgit.workspace.revisions import Revision, is_listed, masked, owner, resolve
+from soulgit.workspace.revisions import Revision, is_listed, is_version, masked, owner, resolve
 from soulgit.workspace.standalone import judge_for
 from soulgit.workspace.trust import trusted
+
+# A model takes seconds to load, and a review asks for one diff after another.
+_judge = lru_cache(maxsize=1)(judge_for)
 
 
 @dataclass(frozen=True)
@@ -62,17 +66,26 @@ class Diffing(Base):
             raise SoulgitError(
                 "usage", "`since` compares with today, so it takes no other revision", "drop one of them"
             )
+        judge = _judge(meaning, self._machine.folder / "cache")
+        # A proposal that adds or deletes a soul has no revision to read, and must still say why it is blocked.
+        entry = find_standing(self, rev) if rev and not other and not is_version(rev) else None
+        if entry and not entry.landed:
+            return self._of_proposal(entry, judge)
         head = approved(self._store, owner(self, rev, other, since))
-        judge = judge_for(meaning, self._machine.folder / "cache")
         if not (rev or since):
             return self._against_live(head, judge)
         first = resolve(self, head, rev or since or "")
         if other or since:
             return between(self, head, first, resolve(self, head, other or f"v{head.node.number}"), judge)
-        if first.proposal and not first.proposal.landed:
-            return self._of_proposal(head, first.proposal, judge)
         node = first.proposal.landed if first.proposal and first.proposal.landed else first.node
         return self._of_version(head, node, judge)
+
+    def reviews(self, *, meaning: bool | str = False) -> list[Diff]:
+        """What each waiting proposal would do: those that weaken a rule first, then those to read, oldest first."""
+        self.covered()  # refuses a personality that does not exist
+        judge = _judge(meaning, self._machine.folder / "cache")
+        found = [self._of_proposal(entry, judge) for entry in standings(self, self._chosen) if entry.is_open]
+        return sorted(found, key=lambda diff: min(map(gravity, diff.changes), default=2))
 
     def _against_live(self, head: Approved, judge: Judge | None) -> Diff:
         copies = live.copies(self, head, trusted(self, head)[0])
@@ -82,8 +95,9 @@ class Diffing(Base):
             raise SoulgitError("no_live_file", cause, "see `soulgit status`; `soulgit sync` restores it")
         return preview(self, head, Soul.parse(copy.data), str(copy.file), judge)
 
-    def _of_proposal(self, head: Approved, entry: Standing, judge: Judge | None) -> Diff:
-        found = preview(self, head, entry.merged or head.soul, entry.branch.id, judge)
+    def _of_proposal(self, entry: Standing, judge: Judge | None) -> Diff:
+        head, name = entry.head, entry.branch.id
+        found = preview(self, head, entry.merged or head.soul, name, judge) if head else Diff([], "nothing", name, {})
         proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
         return replace(found, proposal=proposal, quotes=load_quotes(self._machine, entry.branch.id))
 
@@ -104,6 +118,11 @@ class Diffing(Base):
         warnings = new_warnings(self, approved_at(self._store, head.personality, previous), soul) if previous else []
         start = found.before if previous else found.after
         return replace(found, version=describer(self, head)(node), findings=warnings, before=start)
+
+
+def gravity(change: Change) -> int:
+    """A key that sorts what most needs reading to the front."""
+    return ("weakens", "changed", None).index(change.flag)
 
 
 def between(ws: Base, head: Approved, old: Revision, new: Revision, judge: Judge | None = None) -> Diff:

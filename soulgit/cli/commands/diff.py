@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -7,13 +7,22 @@ from soulgit.cli.terminal import emit
 from soulgit.cli.views import diff_lines
 from soulgit.errors import SoulgitError
 
+Meaning = Annotated[bool, typer.Option("--meaning", help="Also ask the entailment model.")]
+MeaningModel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Ask this entailment model: a name on Hugging Face, or a folder.")
+]
+
 
 def run(
     rev: Rev = None,
     other: Rev = None,
     since: Annotated[str | None, typer.Option(metavar="REV", help="Compare this version with today's.")] = None,
     files: Annotated[bool, typer.Option("--files", help="The two arguments are files. Needs no workspace.")] = False,
-    meaning: Annotated[bool, typer.Option("--meaning", help="Also ask the entailment model.")] = False,
+    format: Annotated[
+        Literal["text", "markdown"], typer.Option(help="`markdown` suits a pull request or a chat message.")
+    ] = "text",
+    meaning: Meaning = False,
+    meaning_model: MeaningModel = None,
 ) -> None:
     """Show a change rule by rule, with what it may mean.
 
@@ -24,10 +33,16 @@ def run(
     from soulgit.workspace.standalone import judge_for
     from soulgit.workspace.validating import read_soul
 
+    model = meaning_model or meaning
     if not files:
-        diff = open_workspace().diff(rev, other, since=since, meaning=meaning)
+        diff = open_workspace().diff(rev, other, since=since, meaning=model)
     elif rev and other and not since:
-        diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(meaning))
+        diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(model))
     else:
         raise SoulgitError("usage", "--files compares two files", "run `soulgit diff --files OLD NEW`")
-    emit(diff, lambda: diff_lines(diff), page=True)
+    if format == "markdown":
+        from soulgit.cli.markdown import markdown_lines
+
+        emit(diff, lambda: markdown_lines(diff))
+    else:
+        emit(diff, lambda: diff_lines(diff), page=True)

@@ -7,7 +7,7 @@ import typer
 
 from soulgit.cli.arguments import SectionFilter, open_workspace
 from soulgit.cli.terminal import Span, emit, table
-from soulgit.cli.views import score, titles
+from soulgit.cli.views import approver, score, titles
 
 if TYPE_CHECKING:
     from soulgit.workspace.results import Version
@@ -44,7 +44,6 @@ def _rows(versions: "list[Version]", fold: bool) -> Iterator[tuple[str | Span, .
             yield tuple(Span(cell, "dim") for cell in (*cells, f"{len(run)} reflections"))
             continue
         for version in run:
-            approver = f" (approved by {version.approved_by.partition(' <')[0]})" if version.approved_by else ""
             number = Span(f"v{version.version}", "yellow")
             yield (
                 number,
@@ -52,7 +51,7 @@ def _rows(versions: "list[Version]", fold: bool) -> Iterator[tuple[str | Span, .
                 version.source,
                 score(version.alignment),
                 titles(version.sections, 2),
-                version.reason + approver,
+                version.reason + approver(version.approved_by),
             )
 
 

@@ -15,8 +15,9 @@ def run(all: Annotated[bool, typer.Option("--all", help="Also those that are app
 
     def lines() -> Iterator[Line]:
         rows = []
+        reviews = {diff.new: diff.changes for diff in ws.reviews()}
         for proposal in proposals:
-            flags = [change.flag for change in ws.diff(proposal.id).changes] if proposal.state == "pending" else []
+            flags = [change.flag for change in reviews.get(proposal.id, ())]
             state = "conflicts" if proposal.conflicts and proposal.state == "pending" else proposal.state
             why = f" (rejected: {proposal.rejection_reason})" if proposal.rejection_reason else ""
             rows.append(
