@@ -3,6 +3,7 @@
 import hashlib
 import os
 import stat
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -35,6 +36,8 @@ class Copy(NamedTuple):
     """None for an edit that put a symlink in the file's place: what it points at may be a secret."""
     base: str
     """The commit whose text was last put there."""
+    since: datetime | None
+    """When it was last known to hold approved text."""
 
 
 class Capture(NamedTuple):
@@ -52,20 +55,23 @@ def copies(ws: Base, head: Approved, wanted: Approved) -> list[Copy]:
 
 def _look(ws: Base, head: Approved, wanted: Approved, link: Link | None) -> Copy:
     git = ws._store.git
-    key, file = (f"link:{head.personality}", link.file) if link else (f"tree:{head.personality}", ws.path / head.path)
+    key, file = (_link_key(head.personality), link.file) if link else (f"tree:{head.personality}", ws.path / head.path)
     placed = ws._machine.placed.read().get(key, {})
 
     def copy(state: State, data: bytes | None = None, base: str = head.commit) -> Copy:
-        return Copy(key, file, link, state, data, base)
+        return Copy(key, file, link, state, data, base, _last_good(ws, placed))
 
     if link and not (os.path.isdir(file.parent) and os.path.isdir(link.target.parent)):  # noqa: PTH112
         return copy("broken")
     symlink = str(file.readlink()) if os.path.islink(file) else None  # noqa: PTH114 (never raises)
-    if symlink not in (None, link and link.symlink):
+    if link and link.symlink and symlink != link.symlink:
+        # Restoring writes through the old symlink, so an edit at its far end has to be kept first.
+        behind = _look(ws, head, wanted, Link(link.target, link.runtime, link.home))
+        if behind.state == "edited" and behind.data is not None:
+            return behind
+    if symlink not in (None, link and link.symlink) or (link and link.symlink and link.target.is_symlink()):
         return copy("edited")
-    data = (
-        read_file(file, MAX_SOUL_BYTES + 1) if link else ws._store.writer.read_work_tree(head.path, MAX_SOUL_BYTES + 1)
-    )
+    data = _read(ws, head, link)
     if data is None:
         return copy("missing")
     if data == wanted.soul.to_bytes():
@@ -83,11 +89,27 @@ def _look(ws: Base, head: Approved, wanted: Approved, link: Link | None) -> Copy
     return copy("retouched" if any(only_upkeep_differs(soul, other) for other in known) else "edited", data, base)
 
 
+def _link_key(personality: str) -> str:
+    return f"link:{personality}"
+
+
+def _read(ws: Base, head: Approved, link: Link | None) -> bytes | None:
+    limit = MAX_SOUL_BYTES + 1
+    return read_file(link.file, limit) if link else ws._store.writer.read_work_tree(head.path, limit)
+
+
+def _last_good(ws: Base, placed: dict[str, Any]) -> datetime | None:
+    if "held_since" in placed:
+        return datetime.fromisoformat(placed["held_since"])
+    written = datetime.fromisoformat(placed["time"]) if "time" in placed else None
+    return max(filter(None, (written, ws._machine.last_check())), default=None)
+
+
 def capture(ws: Base, head: Approved, copy: Copy) -> Capture:
     """Keep an edit as a proposal, or in quarantine if it must not enter git."""
     observing = ws._machine.mode(head.personality, ws._clock())[0] == "observe"
     if copy.data is None:
-        return Capture(None, observing, f"{copy.file} was replaced by a link to {copy.file.readlink()}")
+        return Capture(None, observing, f"{copy.file} was replaced by a symlink to {os.path.realpath(copy.file)}")
     trailers = Trailers("external", f"{copy.file.name} was edited outside soulgit")
     try:
         proposal = open_proposal(ws, head, Soul.parse(copy.data), trailers, base=copy.base).proposal
@@ -101,7 +123,18 @@ def capture(ws: Base, head: Approved, copy: Copy) -> Capture:
         capture = Capture(proposal, observing and undecided, f"an edit of {copy.file} {kept}")
     if capture.leave:
         remember(ws, copy, commit=copy.base, captured=capture.proposal and capture.proposal.id)
+        hold(ws, copy)
     return capture
+
+
+def hold(ws: Base, copy: Copy) -> None:
+    """Unapproved text stays live, so later checks must not count as having seen the file in order."""
+    if since := copy.since or changed_at(copy):
+        remember(ws, copy, held_since=since.isoformat())
+
+
+def is_held(ws: Base, copy: Copy) -> bool:
+    return "held_since" in ws._machine.placed.read().get(copy.key, {})
 
 
 def _quarantine(ws: Base, head: Approved, copy: Copy, error: SoulgitError) -> str:
@@ -118,9 +151,35 @@ def _quarantine(ws: Base, head: Approved, copy: Copy, error: SoulgitError) -> st
 
 
 def stage(ws: Base, copy: Copy, link: Link, data: bytes) -> Staged:
-    """A file that was tampered with or deleted gets back the permissions that it had before."""
-    mode = ws._machine.placed.read().get(copy.key, {}).get("mode") if copy.state in ("edited", "missing") else None
-    return Staged(link.target, data, mode=mode)
+    staged = Staged(link.target, data, mode=_mode_for(ws, copy))
+    _give_back(ws, copy, staged.path)
+    return staged
+
+
+def _mode_for(ws: Base, copy: Copy) -> int | None:
+    """A file that was replaced or deleted gets back its permissions, except any that others have lost since."""
+    before = ws._machine.placed.read().get(copy.key, {}).get("access")
+    if not before or copy.state == "approved":
+        return None
+    now = _access(copy) if copy.data is not None else None
+    return int(before[0] & (now[0] | stat.S_IRWXU) if now else before[0])
+
+
+def _give_back(ws: Base, copy: Copy, file: Path) -> None:
+    """An updater that runs as root leaves a file of its own, which the agent could not read once it is private."""
+    before = ws._machine.placed.read().get(copy.key, {}).get("access")
+    if before and copy.state in ("edited", "missing") and hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(file, before[1], before[2], follow_symlinks=False)
+
+
+def _access(copy: Copy) -> list[int] | None:
+    """The mode, owner and group."""
+    try:
+        status = copy.file.stat()
+    except OSError:
+        return None
+    return [stat.S_IMODE(status.st_mode), status.st_uid, status.st_gid]
 
 
 def publish(staged: Staged, link: Link) -> None:
@@ -146,17 +205,32 @@ def put_back(ws: Base, wanted: Approved, copy: Copy) -> bool:
             if not is_untouched(copy):
                 return False
             publish(staged, copy.link)
-    elif copy.data is None or ws._store.writer.read_work_tree(wanted.path, MAX_SOUL_BYTES + 1) == copy.data:
+    elif (copy.state == "edited" and copy.data is None) or _read(ws, wanted, None) == copy.data:
+        mode = _mode_for(ws, copy)
         ws._store.writer.replace_work_tree(wanted.path, data)
+        _give_back(ws, copy, copy.file)
+        if mode is not None:
+            with writing_to(copy.file):
+                copy.file.chmod(mode)
     else:
         return False
     return True
 
 
 def mark_placed(ws: Base, copy: Copy, commit: str, captured: str | None = None) -> None:
-    """Note what a copy now holds. Git itself keeps the work tree's copy at the tip, so that needs no note."""
-    mode = stat.S_IMODE(copy.file.stat().st_mode) if copy.link and copy.file.exists() else None
-    remember(ws, copy, commit=commit if copy.link else None, captured=captured, mode=mode)
+    """Note what a copy now holds. Git itself keeps the work tree's copy at the tip, so that needs no commit."""
+    facts = {"access": _access(copy), "time": ws._clock().isoformat(), "held_since": None}
+    remember(ws, copy, commit=commit if copy.link else None, captured=captured, **facts)
+
+
+def confirm(ws: Base, wanted: Approved, copy: Copy) -> None:
+    """Bring the note on a copy that holds the approved text up to date. Usually there is nothing to write."""
+    git, placed = ws._store.git, ws._machine.placed.read().get(copy.key, {})
+    commit = placed.get("commit")
+    noted = git.blob_id(commit, wanted.path) if commit and git.revision(commit) else None
+    actual = git.blob_id(wanted.commit, wanted.path) if copy.link else None
+    if noted != actual or placed.get("access") != _access(copy) or "held_since" in placed:
+        mark_placed(ws, copy, wanted.commit)
 
 
 def remember(ws: Base, copy: Copy, **values: Any) -> None:
@@ -165,6 +239,11 @@ def remember(ws: Base, copy: Copy, **values: Any) -> None:
     if after != before:
         with ws._machine.placed.edit() as placed:
             placed[copy.key] = after
+
+
+def forget_link(ws: Base, personality: str) -> None:
+    with ws._machine.placed.edit() as placed:
+        placed.pop(_link_key(personality), None)
 
 
 def changed_at(copy: Copy) -> datetime | None:
@@ -177,20 +256,25 @@ def changed_at(copy: Copy) -> datetime | None:
 
 
 def report_restore(ws: Base, wanted: Approved, copy: Copy, kept: Capture | None, since: datetime | None) -> None:
-    """Every restore is reported, also the tenth of the same text, which makes no new proposal."""
+    """Every restore is reported, also the tenth of the same text, which makes no new proposal.
+
+    `since` stands in where nothing says when the file was last in order.
+    """
+    since = copy.since or since
     counts = dict(ws._machine.placed.read().get(copy.key, {}).get("restores", {}))
     digest = _digest(copy.data or copy.state.encode())
     count = counts[digest] = counts.pop(digest, 0) + 1
     remember(ws, copy, restores=dict(list(counts.items())[-20:]))
     now = ws._clock()
-    cause = {"missing": f"{copy.file} was missing", "retouched": f"{copy.file} differed in no rule"}
+    cause = {"missing": f"{copy.file} was missing", "retouched": f"{copy.file} was rewritten, with no rule changed"}
     sentences = [
         f"{wanted.personality}: restored v{wanted.node.number}{f' ({count} times now)' if count > 1 else ''}",
         kept.note if kept else cause[copy.state],
     ]
     if since:
-        sentences.append(f"the unapproved text may have been live for {duration((now - since).total_seconds())}")
-    if copy.link and (note := runtimes.restore_note(copy.link.runtime)):
+        what = "it may have been gone" if copy.state == "missing" else "the unapproved text may have been live"
+        sentences.append(f"{what} for {duration((now - since).total_seconds())}")
+    if copy.link and copy.state != "retouched" and (note := runtimes.restore_note(copy.link.runtime)):
         sentences.append(note.rstrip("."))
     proposal = kept.proposal if kept else None
     started = rfc3339(since) if since else None

@@ -21,10 +21,14 @@ class Link(NamedTuple):
     home: Path
     symlink: str | None = None
     """What `file` pointed at when it was adopted, as `readlink` gave it."""
+    resolved: str | None = None
+    """The regular file that the symlink led to then."""
 
     @property
     def target(self) -> Path:
-        """The regular file that writes go to."""
+        """The regular file that writes go to. A symlink put in its place since adoption is never followed."""
+        if self.resolved and os.path.islink(self.resolved):  # noqa: PTH114 (never raises)
+            return Path(self.resolved)
         return Path(os.path.realpath(self.file.parent / self.symlink)) if self.symlink else self.file
 
 
@@ -74,7 +78,9 @@ class Machine:
 
     def link(self, personality: str) -> Link | None:
         link = self.state.read().get("links", {}).get(personality)
-        return Link(Path(link["file"]), link["runtime"], Path(link["home"]), link.get("symlink")) if link else None
+        if not link:
+            return None
+        return Link(Path(link["file"]), link["runtime"], Path(link["home"]), link.get("symlink"), link.get("resolved"))
 
     def set_link(self, personality: str, link: Link | None) -> None:
         with self.state.edit() as state:
@@ -114,8 +120,14 @@ class Machine:
         """Held by `soulgit watch` for as long as it runs."""
         return self.folder / "watch.lock"
 
-    def is_watched(self) -> bool:
-        if not self.watch_lock.exists():
+    @property
+    def watch_scope(self) -> Path:
+        """Names the one personality that the watcher guards. It is empty if that guards all."""
+        return self.folder / "watch.scope"
+
+    def is_watched(self, personalities: list[str]) -> bool:
+        only = read_file(self.watch_scope)
+        if only is None or (only and personalities != [only.decode(errors="replace")]):
             return False
         from filelock import FileLock
 

@@ -23,7 +23,8 @@ _TROUBLE = {
     "retouched": "{} differs from the approved text in no rule; `soulgit sync` resets it",
     "outdated": "{} is not the version in force; `soulgit sync` updates it",
     "missing": "{} is missing; `soulgit sync` restores it",
-    "broken": "the folder of {} is gone; `soulgit adopt` or `soulgit unlink` it",
+    "broken": "the folder of {} is gone; `soulgit adopt` it where it is now, or `soulgit unlink` it",
+    "captured": "{} holds an edit that is kept as a proposal; `soulgit review` decides it",
 }
 
 
@@ -53,6 +54,7 @@ class Status:
     """Every live file is its approved text."""
     guarded: bool
     """A watcher runs, or a sync ran within the last hour."""
+    watching: bool
     last_checked: str | None
     backup: Literal["none", "behind", "current"]
     personalities: list[AgentStatus]
@@ -65,7 +67,8 @@ class Reporting(Base):
         pending = Counter(entry.branch.personality for entry in standings(self, self._chosen) if entry.is_open)
         agents = [self._agent_status(name, pending[name]) for name in self.covered()]
         checked = machine.last_check()
-        guarded = machine.is_watched() or bool(checked and self._clock() - checked < GUARDED_FOR)
+        watching = machine.is_watched([agent.id for agent in agents])
+        guarded = watching or bool(checked and self._clock() - checked < GUARDED_FOR)
         tip = store.tip()
         remote = [oid for ref, oid in store.git.refs("refs/remotes/").items() if ref.endswith(f"/{store.branch}")]
         backup: Literal["none", "behind", "current"] = "behind" if remote else "none"
@@ -80,24 +83,26 @@ class Reporting(Base):
         if quarantined := sorted((machine.folder / "quarantine").glob("*.md")):
             notes.append(f"{len(quarantined)} in quarantine; read and delete them in {quarantined[0].parent}")
         clean = all(agent.state == "approved" for agent in agents)
-        return Status(
-            str(self.path), store.branch, clean, guarded, rfc3339(checked) if checked else None, backup, agents, notes
-        )
+        last = rfc3339(checked) if checked else None
+        return Status(str(self.path), store.branch, clean, guarded, watching, last, backup, agents, notes)
 
     def _agent_status(self, personality: str, pending: int) -> AgentStatus:
         head = approved(self._store, personality)
         wanted, warning = trusted(self, head)
         link = self._machine.link(personality)
         notes = [warning] if warning else []
+        mode, until = self._machine.mode(personality, self._clock())
         state: str
         try:
             copies = live.copies(self, head, wanted)
             state = copies[-1].state
-            notes += [_TROUBLE[copy.state].format(copy.file) for copy in copies if copy.state != "approved"]
+            for copy in copies:
+                observed = copy.state == "edited" and mode == "observe" and pending and live.is_held(self, copy)
+                if copy.state != "approved":
+                    notes.append(_TROUBLE["captured" if observed else copy.state].format(copy.file))
         except SoulgitError as error:
             state = "unreadable"
             notes.append(f"{error.message}; {error.hint}")
-        mode, until = self._machine.mode(personality, self._clock())
         return AgentStatus(
             id=personality,
             version=head.node.number,

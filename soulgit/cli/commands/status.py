@@ -1,61 +1,117 @@
+import os
+import sys
+import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from soulgit.cli.arguments import open_workspace
-from soulgit.cli.terminal import Line, Span, emit, table
-from soulgit.cli.views import ago, finding_line, score
+from soulgit.cli.terminal import Line, Span, emit, render, size, table, width
+from soulgit.cli.views import ago, score
 
 if TYPE_CHECKING:
-    from soulgit.workspace.status import Status
+    from soulgit.workspace.status import AgentStatus, Status
+
+_HEADINGS = ("personality", "state", "version", "alignment", "retention", "pending", "mode")
+_LONGEST_ID = 20
+_MOST_FINDINGS = 3
+_BACKUP = {"none": "the history has no backup: `soulgit push URL`", "behind": "the backup is behind: `soulgit push`"}
 
 
 def run(
-    check: Annotated[bool, typer.Option("--check", help="Exit 1 if a live file is not the approved text.")] = False,
+    check: Annotated[
+        bool, typer.Option("--check", help="Print only what is wrong; exit 1 if a live file is not the approved text.")
+    ] = False,
 ) -> int:
     """Every agent's version, scores, inbox and live file. It changes nothing."""
     status = open_workspace().status()
-    emit(status, lambda: _lines(status))
+    emit(status, lambda: _check_lines(status) if check else _lines(status))
     return 1 if check and not status.clean else 0
 
 
+def _check_lines(status: "Status") -> Iterator[Line]:
+    """Nothing here depends on the clock, so the answer can be replayed."""
+    if status.clean:
+        yield "Every live file is its approved text."
+    for agent in status.personalities:
+        if agent.state != "approved":
+            yield from (_about(agent, note) for note in agent.notes)
+
+
 def _lines(status: "Status") -> Iterator[Line]:
-    yield [Span(status.workspace, "bold"), f" on {status.branch}"]
+    yield [Span(_short(status.workspace), "bold"), f" on {status.branch}"]
     if not status.personalities:
         yield "No souls yet. `soulgit adopt` finds your agents."
         return
-    header = [
-        Span(name, "dim")
-        for name in ("personality", "version", "alignment", "retention", "pending", "mode", "state", "live file")
-    ]
-    rows: list[list[str | Span]] = [
+    yield from ("", *_table(status.personalities), "")
+    for agent in status.personalities:
+        for note in agent.notes:
+            yield from _wrapped(_about(agent, note), "red bold")
+        for finding in agent.findings[:_MOST_FINDINGS]:
+            yield from _wrapped(f"{agent.id}{f', line {finding.line}' if finding.line else ''}: {finding.message}")
+        if (more := len(agent.findings) - _MOST_FINDINGS) > 0:
+            yield from _wrapped(f"{agent.id}: {more} more in `soulgit validate`")
+        if agent.mode_until:
+            yield from _wrapped(f"{agent.id}: the guard is paused until {agent.mode_until}")
+    for note in status.notes:
+        yield from _wrapped(note)
+    last = f"last checked {ago(status.last_checked)}" if status.last_checked else "nothing has checked yet"
+    if status.watching:
+        yield [Span("guarded", "green"), ": a watcher is running"]
+    elif status.guarded:
+        yield f"{last}; no watcher is running"
+    else:
+        yield [Span("not guarded", "yellow"), f": {last}; run `soulgit watch`"]
+    if waiting := sum(agent.pending for agent in status.personalities):
+        yield f"{waiting} {'proposal waits' if waiting == 1 else 'proposals wait'} for you: `soulgit review`"
+    if status.backup in _BACKUP:
+        yield [Span(_BACKUP[status.backup], "dim")]
+
+
+def _table(agents: "list[AgentStatus]") -> Iterator[Line]:
+    """A line for each agent if that fits. If not, its file goes below it, and a long id above."""
+    rows: list[list[str | Span]] = [[Span(name, "dim") for name in _HEADINGS]]
+    rows += [
         [
             agent.id,
+            Span(agent.state, "green" if agent.state == "approved" else "red bold"),
             f"v{agent.version}",
             score(agent.alignment),
             score(agent.retention),
             Span(str(agent.pending), "yellow" if agent.pending else ""),
-            f"{agent.mode} until {agent.mode_until[11:16]} UTC" if agent.mode_until else agent.mode,
-            Span(agent.state, "green" if agent.state == "approved" else "red bold"),
-            agent.live_file,
+            Span(agent.mode, "" if agent.mode == "guard" else "yellow"),
         ]
-        for agent in status.personalities
+        for agent in agents
     ]
-    yield from ("", *table([header, *rows]), "")
-    for agent in status.personalities:
-        yield from ((Span("! ", "red bold"), note) for note in agent.notes)
-        yield from map(finding_line, agent.findings)
-    yield from ((Span("! ", "yellow"), note) for note in status.notes)
-    if waiting := sum(agent.pending for agent in status.personalities):
-        yield f"{waiting} {'proposal waits' if waiting == 1 else 'proposals wait'} for you: `soulgit review`"
-    if not status.guarded:
-        last = f"last checked {ago(status.last_checked)}" if status.last_checked else "nothing has checked yet"
-        yield [Span("not guarded", "yellow"), f": {last}; run `soulgit watch`, or `soulgit watch --install`"]
-    if status.backup != "current":
-        advice = (
-            "the history has no backup: `soulgit push URL`"
-            if status.backup == "none"
-            else "the backup is behind: `soulgit push`"
-        )
-        yield [Span(advice, "dim")]
+    files = [Span(file, "dim") for file in ("live file", *(_short(agent.live_file) for agent in agents))]
+    wide = list(table([*row, file] for row, file in zip(rows, files, strict=True)))
+    if all(width(render(line, colour=False)) <= size().columns for line in wide):
+        yield from wide
+        return
+    for row, agent in zip(rows[1:], agents, strict=True):
+        row[0] = agent.id if len(agent.id) <= _LONGEST_ID else ""
+    heading, *lines = table(rows)
+    yield heading
+    for agent, line, file in zip(agents, lines, files[1:], strict=True):
+        yield from [agent.id] * (len(agent.id) > _LONGEST_ID)
+        yield line
+        yield ["  ", file]
+
+
+def _about(agent: "AgentStatus", note: str) -> str:
+    return note if note.startswith(f"{agent.id}: ") else f"{agent.id}: {note}"
+
+
+def _wrapped(text: str, style: str = "yellow") -> Iterator[Line]:
+    columns = size().columns - 2
+    parts = textwrap.wrap(_short(text), columns, break_long_words=False, break_on_hyphens=False)
+    first, *rest = parts if sys.stdout.isatty() else [text]
+    yield [Span("! ", style), first]
+    yield from (f"  {part}" for part in rest)
+
+
+def _short(text: str) -> str:
+    """For a person, `~` stands for the home folder. A script gets whole paths."""
+    home = os.path.expanduser("~") + os.sep  # noqa: PTH111 (never raises)
+    return f" {text}".replace(f" {home}", f" ~{os.sep}")[1:] if sys.stdout.isatty() else text

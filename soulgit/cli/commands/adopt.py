@@ -1,0 +1,70 @@
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from soulgit.cli.arguments import DryRun
+from soulgit.cli.terminal import Line, Span, emit, options, say, warn
+from soulgit.cli.views import finding_line
+
+if TYPE_CHECKING:
+    from soulgit.workspace.adopting import Adoption
+
+_ORIGINS = {"genesis_prompt": "its Genesis Prompt", "genesis_file": "GENESIS.md", "purpose": "its first purpose"}
+_MOST_FINDINGS = 5
+
+
+def run(
+    path: Annotated[
+        str | None, typer.Argument(metavar="[PATH]", help="A runtime's home or a soul file. By default, every agent.")
+    ] = None,
+    id: Annotated[str | None, typer.Option("--as", metavar="ID", help="The personality to link it to.")] = None,
+    genesis: Annotated[str | None, typer.Option(metavar="TEXT", help="What the agent is for.")] = None,
+    dry_run: DryRun = False,
+) -> int:
+    """Put agents that you already run under soulgit, with their past. Their own files are not changed."""
+    from soulgit.workspace.facade import Workspace
+
+    id = options.personality if id is None else id
+    result = Workspace.adopt_into(options.workspace, path, id=id, genesis=genesis, dry_run=dry_run)
+    emit(result, lambda: _lines(result))
+    for agent in result.personalities:
+        warn(f"{agent.id}: {note}" for note in agent.notes)
+        if agent.result != "unchanged":
+            say(*map(finding_line, agent.findings[:_MOST_FINDINGS]))
+            warn([f"{agent.id}: `soulgit validate` lists more findings"] * (len(agent.findings) > _MOST_FINDINGS))
+    warn(result.notes)
+    warn(result.problems, "error")
+    return 1 if result.problems else 0
+
+
+def _lines(result: "Adoption") -> Iterator[Line]:
+    from soulgit.workspace.base import locate
+
+    if not result.personalities:
+        return
+    new = "Would make a workspace at " if result.dry_run else "Made a workspace at "
+    yield [new if result.created else "Workspace: ", Span(result.workspace, "bold")]
+    for agent in result.personalities:
+        verb = "would be " * result.dry_run + agent.result if agent.result != "unchanged" else "already linked"
+        version = f" at v{agent.version}" if agent.version else ""
+        past = f", with {agent.imported} recorded version{'s' * (agent.imported > 1)}" if agent.imported else ""
+        yield ""
+        yield [Span(agent.id, "bold"), f"  {verb}{version}{past}"]
+        yield f"  file:    {agent.live_file}"
+        if origin := _ORIGINS.get(agent.genesis_origin):
+            text = " ".join(agent.genesis.split())
+            yield f"  genesis: {text if len(text) <= 200 else text[:199] + '…'} ({origin})"
+        else:
+            yield "  genesis: the whole text of its first version, as it states no purpose"
+    yield ""
+    if result.dry_run:
+        yield "Nothing was changed."
+        return
+    found = not options.workspace or Path(result.workspace) == locate()
+    soulgit = "soulgit" if found else f"soulgit -C {shlex.quote(result.workspace)}"
+    yield "To start guarding:"
+    yield f"  {soulgit} watch            in this terminal"
+    yield f"  {soulgit} watch --install  as a service"
