@@ -30,6 +30,9 @@ _DELETED = "its personality was deleted"
 def relocation(ws: Base, old: str | None, new: str | None, moves: Moves) -> Iterator[None]:
     """The body makes the commit. `old` is None for a restoration, and `new` for a deletion."""
     journal = _journal(ws)
+    if journal.exists():
+        hint = "see that the workspace can be written and that git holds no lock, then try again"
+        raise SoulgitError("busy", f"an earlier change of a personality is unfinished ({journal})", hint)
     with signals_deferred():
         replace_file(journal, json.dumps({"old": old, "new": new, "moves": moves}, default=str).encode())
         try:

@@ -1,7 +1,9 @@
 """What a new personality starts with: a starter, a given text, a copy, or the built-in identity."""
 
 import os
-from collections.abc import Mapping
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -18,6 +20,8 @@ from soulgit.soul.stamps import rfc3339, stamp
 from soulgit.soul.starter import DEFAULT_GENESIS, starter
 from soulgit.soul.validate import introduced
 from soulgit.store import layout
+from soulgit.store.files import remove_empty_folders, writing_to
+from soulgit.store.git import Entry
 from soulgit.store.trailers import Trailers, one_line
 from soulgit.workspace import describing
 from soulgit.workspace.approved import approved, refusal
@@ -40,7 +44,7 @@ def create(
     reason: str | None,
 ) -> None:
     now, writer = ws._clock(), ws._store.writer
-    _, values = describing.current(ws, personality)
+    found, values = describing.current(ws, personality)
     name = one_line(name or describing.name_in(describing.merged(values, changes)))
     path = layout.path_of(personality)
     there = writer.read_work_tree(path)
@@ -68,10 +72,14 @@ def create(
         raise SoulgitError("soul_exists", "this soul already states another genesis", hint)
     if genesis and not soul.body("genesis_prompt"):
         beside[layout.GENESIS] = f"{genesis}\n".encode(errors="replace")
-    own = {"id": personality, **changes, "name": name or one_line(soul_name(soul)) or personality}
-    beside[layout.METADATA] = describing.checked(personality, values, {**own, **({} if name else changes)})
+    own = {"id": personality, "name": name or one_line(soul_name(soul)) or personality}
+    beside[layout.METADATA] = describing.checked(
+        personality, values, {**own, **changes, **({"name": name} if name else {})}
+    )
     trailers = Trailers("genesis", checked_reason(reason or "first version"))
-    add_personality(ws, personality, soul, trailers, beside, now, signer_for(ws, None))
+    seen = {layout.path_of(personality, layout.METADATA): found}
+    with _copied_skills(ws, source, personality) as skills:
+        add_personality(ws, personality, soul, trailers, beside, now, signer_for(ws, None), seen=seen, entries=skills)
 
 
 @writes
@@ -83,6 +91,10 @@ def heal(ws: Base, personality: str) -> list[str]:
     if ws._has(personality):
         return []
     new_id_for(ws, personality)
+    signer = signer_for(ws, None) if ws.role == "creator" else None
+    if signer is None and ws._machine.setting("signers"):
+        hint = f"the creator can run `soulgit personality create {personality}`"
+        raise SoulgitError("forbidden", "this machine trusts only a soul that its creator has signed", hint)
     soul = Soul(BUILT_IN_IDENTITY)
     files = {layout.path_of(personality): soul.to_bytes()}
     keep = [path for path in files if os.path.lexists(ws.path / path)]
@@ -92,10 +104,30 @@ def heal(ws: Base, personality: str) -> list[str]:
         "system", "a session named it, and it had no soul", (personality,), changed_sections(None, soul)
     )
     ws._store.writer.commit(
-        ws._store.tip(), files, trailers.message(f"{personality}: first version"), ws._clock(), keep=keep
+        ws._store.tip(), files, trailers.message(f"{personality}: first version"), ws._clock(), keep=keep, signer=signer
     )
     notes = [f"{personality} had no soul, so it was created from the built-in identity"]
     return notes + [f"{path} is not approved; `soulgit sync` makes it a proposal" for path in keep]
+
+
+@contextmanager
+def _copied_skills(ws: Base, source: str | None, personality: str) -> Iterator[dict[str, Entry]]:
+    """Copy the folder as it is, and give the part of it that git holds. `main`'s skills are shared already."""
+    if source in (None, layout.MAIN) or not (ws.path / (old := layout.path_of(source or "", "skills"))).is_dir():
+        yield {}
+        return
+    new = layout.path_of(personality, "skills")
+    folder = ws.path / new
+    if os.path.lexists(folder) or folder.resolve() != ws.path.resolve() / new:
+        raise SoulgitError("personality_exists", f"{folder.parent} is already there", "move it away")
+    try:
+        with writing_to(folder):
+            shutil.copytree(ws.path / old, folder, symlinks=True)
+        yield {f"{new}/{name}": entry for name, entry in ws._store.git.entries(ws._store.tip(), old).items()}
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        remove_empty_folders(folder.parent, ws.path)
+        raise
 
 
 def _reborn(soul: Soul, name: str, genesis: str, now: datetime) -> Soul:

@@ -2,13 +2,15 @@
 
 import json
 import os
-from collections.abc import Mapping
+import stat
+import tempfile
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
 from soulgit.prompt.sessions import conversations
 from soulgit.store import layout
 from soulgit.store.files import read_file, remove_empty_folders, replace_file, writing_to
+from soulgit.store.git import Entry
 from soulgit.store.trailers import Trailers
 from soulgit.workspace import describing, live
 from soulgit.workspace.approved import approved, approved_at
@@ -30,14 +32,13 @@ def rename(ws: Base, old: str, new: str) -> None:
     if store.git.blob_id(base, head.path) != store.git.blob_id(head.commit, head.path):
         # Under the new id, a live file that is merely behind would look like an edit that undoes the later versions.
         sync_one(ws, old, SyncResult(), ws._machine.last_check())
-    files = {layout.SOUL: head.soul.to_bytes(), **_tracked(ws, head.commit, old)}
-    if data := files.get(layout.METADATA):
-        files[layout.METADATA] = describing.renamed(data, old, new)
-    added = {layout.path_of(new, name): data for name, data in files.items()}
+    entries = {layout.SOUL: Entry(head.node.blob, stat.S_IFREG | 0o644), **_tracked(ws, head.commit, old)}
+    if data := store.git.read(head.commit, layout.path_of(old, layout.METADATA)):
+        blob = store.git.write_blob(describing.renamed(data, old, new))
+        entries[layout.METADATA] = entries[layout.METADATA]._replace(id=blob)
     message = Trailers("human", f"renamed from {old}", (new,), renamed_from=old).message(f"{new}: rename from {old}")
-    moves = [(source, target)] if source.exists() else []
-    with relocation(ws, old, new, moves):
-        _commit(ws, head.commit, _removal(ws, head.commit, old) | added, message, keep=bool(moves))
+    with relocation(ws, old, new, [(source, target)] if source.exists() else []):
+        _commit(ws, head.commit, message, _paths(ws, head.commit, old), _under(new, entries))
 
 
 def delete(ws: Base, personality: str, sessions: Path | None) -> tuple[str, Path, list[str], list[Path]]:
@@ -62,7 +63,7 @@ def delete(ws: Base, personality: str, sessions: Path | None) -> tuple[str, Path
     replace_file(backup / _MANIFEST, json.dumps({"sessions": sessions and str(sessions)}).encode())
     message = Trailers("human", "deleted", (personality,)).message(f"{personality}: delete")
     with relocation(ws, personality, None, moves):
-        commit = _commit(ws, head.commit, _removal(ws, head.commit, personality), message, keep=True)
+        commit = _commit(ws, head.commit, message, _paths(ws, head.commit, personality), {})
     return commit, backup, waiting, talks
 
 
@@ -70,15 +71,15 @@ def restore(ws: Base, personality: str) -> None:
     store, tip = ws._store, ws._store.tip()
     before = _before_deletion(ws, personality)
     folder, backup = _vacant(ws, personality), _backup(ws, personality, before)
-    # Another clone has no backup, only what git holds.
-    has_files = (backup / "files").is_dir()
-    moves: Moves = [(backup / "files", folder)] if has_files else []
+    entries = _tracked(ws, before, personality)
+    if not (backup / "files").is_dir():
+        _check_out(ws, entries, backup / "files")
+    moves: Moves = [(backup / "files", folder)]
     if sessions := json.loads(read_file(backup / _MANIFEST) or b"{}").get("sessions"):
         for path in sorted((backup / "sessions").rglob("*")):
             place = sessions / path.relative_to(backup / "sessions")
             if not path.is_dir() and not os.path.lexists(place):
                 moves.append((path, place))
-    files = {layout.path_of(personality, name): data for name, data in _tracked(ws, before, personality).items()}
     unlock: list[str] = []
     then, since = store.history.at(personality, before), store.history.latest(personality, tip)
     if then and since and then.commit != since.commit:
@@ -87,13 +88,34 @@ def restore(ws: Base, personality: str) -> None:
         unlock = approved_at(store, personality, since).broken_locks(old.soul, old.genesis_file)
     trailers = Trailers("human", "restored after its deletion", (personality,), unlock=tuple(unlock))
     with relocation(ws, None, personality, moves):
-        _commit(ws, tip, files, trailers.message(f"{personality}: undo the deletion"), keep=has_files)
+        _commit(ws, tip, trailers.message(f"{personality}: undo the deletion"), [], _under(personality, entries))
 
 
-def _commit(ws: Base, base: str, files: Mapping[str, bytes | None], message: str, keep: bool) -> str:
-    return ws._store.writer.commit(
-        base, files, message, ws._clock(), keep=set(files) if keep else (), signer=signer_for(ws, None)
-    )
+def _commit(ws: Base, base: str, message: str, removed: list[str], added: dict[str, Entry]) -> str:
+    """The work tree is left alone, as its folder has moved already."""
+    signer, gone = signer_for(ws, None), dict.fromkeys(removed)
+    return ws._store.writer.commit(base, gone, message, ws._clock(), keep=gone, entries=added, signer=signer)
+
+
+def _check_out(ws: Base, entries: dict[str, Entry], folder: Path) -> None:
+    """For a clone, which has no backup. Links come last, so that nothing is written through one."""
+    with writing_to(folder):
+        folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            root = Path(scratch, "files").resolve()
+            for name, entry in sorted(entries.items(), key=lambda item: stat.S_ISLNK(item[1].mode)):
+                file = root / name
+                if root not in file.resolve().parents or ".git" in name.casefold().replace("\\", "/").split("/"):
+                    raise SoulgitError("bad_path", f"{name} leads out of its folder", "inspect it with `git show`")
+                file.parent.mkdir(parents=True, exist_ok=True)
+                if stat.S_ISLNK(entry.mode):
+                    file.symlink_to(os.fsdecode(ws._store.git.blob(entry.id)))
+                elif stat.S_ISREG(entry.mode):
+                    file.touch(0o777 if entry.mode & stat.S_IXUSR else 0o666)
+                    file.write_bytes(ws._store.git.blob(entry.id))
+                else:
+                    file.mkdir()  # a submodule
+            root.rename(folder)
 
 
 def _folder(ws: Base, personality: str) -> Path:
@@ -132,19 +154,16 @@ def _before_deletion(ws: Base, personality: str) -> str:
     raise SoulgitError("no_personality", f"no personality {personality!r} has been deleted", hint)
 
 
-def _paths(ws: Base, commit: str, folder: str) -> list[str]:
-    names = ws._store.git.names(commit, folder)
-    return [path for name in names for path in _paths(ws, commit, f"{folder}/{name}") or [f"{folder}/{name}"]]
+def _tracked(ws: Base, commit: str, personality: str) -> dict[str, Entry]:
+    return ws._store.git.entries(commit, f"{layout.PERSONALITIES}/{personality}")
 
 
-def _tracked(ws: Base, commit: str, personality: str) -> dict[str, bytes]:
-    folder = f"{layout.PERSONALITIES}/{personality}"
-    files = {path: ws._store.git.read(commit, path) for path in _paths(ws, commit, folder)}
-    return {path.removeprefix(f"{folder}/"): data for path, data in files.items() if data is not None}
+def _under(personality: str, entries: dict[str, Entry]) -> dict[str, Entry]:
+    return {layout.path_of(personality, name): entry for name, entry in entries.items()}
 
 
-def _removal(ws: Base, commit: str, personality: str) -> dict[str, bytes | None]:
-    """What is staged but not committed goes from the index too, or the next commit would bring the folder back."""
-    git, folder = ws._store.git, f"{layout.PERSONALITIES}/{personality}"
-    staged = [path for path in git.staged(git.git_dir / "index") if path.startswith(f"{folder}/")]
-    return dict.fromkeys([*_paths(ws, commit, folder), *staged])
+def _paths(ws: Base, commit: str, personality: str) -> list[str]:
+    """Those that are only staged too, or the next commit would bring the folder back."""
+    git, folder = ws._store.git, layout.path_of(personality, "")
+    staged = [path for path in git.staged(git.git_dir / "index") if path.startswith(folder)]
+    return [*_under(personality, _tracked(ws, commit, personality)), *staged]
