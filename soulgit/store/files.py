@@ -10,6 +10,12 @@ from typing import Self
 
 from soulgit.errors import SoulgitError
 
+_REMEDIES = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "free some disk space") | {
+    errno.EROFS: "mount its file system for writing",
+    errno.EBUSY: "if the file is mounted on its own, as in a container, mount its folder instead",
+    errno.EISDIR: "move the folder of that name out of the way",
+}
+
 
 @contextmanager
 def writing_to(path: Path) -> Iterator[None]:
@@ -17,8 +23,7 @@ def writing_to(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        step = "free some disk space" if full else "check the permissions of the file and its folder"
+        step = _REMEDIES.get(error.errno or 0, "check the permissions of the file and its folder")
         cause = f"could not write {path}: {error.strerror or error}"
         raise SoulgitError("write_failed", cause, f"{step}, then run the command again") from None
 
@@ -54,9 +59,9 @@ class Staged:
             file.flush()
             if hasattr(os, "fchown") and (old or os.geteuid() == 0):
                 owner = old or self.target.parent.stat()
-                # Only root may give a file away; anyone else already owns what they could replace.
-                with suppress(PermissionError):
-                    os.fchown(file.fileno(), owner.st_uid, owner.st_gid)
+                # Only root may give a file away; anyone else can at least keep its group.
+                with suppress(OSError):
+                    os.fchown(file.fileno(), owner.st_uid if os.geteuid() == 0 else -1, owner.st_gid)
             if mode is not None:
                 os.chmod(file.fileno() if os.chmod in os.supports_fd else self.path, mode)  # noqa: PTH101
             os.fsync(file.fileno())
@@ -96,12 +101,11 @@ def read_file(path: Path, limit: int = -1) -> bytes | None:
 
 
 def sync_folder(folder: Path) -> None:
-    if os.name == "posix":
+    # The rename has happened, and a failure here must not say otherwise. Windows and some network disks refuse this.
+    with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            # Some network file systems refuse this, and have made the rename durable already.
-            with suppress(OSError):
-                os.fsync(descriptor)
+            os.fsync(descriptor)
         finally:
             os.close(descriptor)
 

@@ -21,6 +21,7 @@ from soulgit.store import layout
 from soulgit.store.config import new_config, parse_config
 from soulgit.store.files import read_file, writing_to
 from soulgit.store.git import Git
+from soulgit.store.locks import WorkspaceLock
 from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.approved import refusal
@@ -28,8 +29,10 @@ from soulgit.workspace.base import Base, StrPath, require_creator, role_of
 from soulgit.workspace.birth import check_beside, check_first_version, metadata
 from soulgit.workspace.hooks import hooks_folder, install
 from soulgit.workspace.validating import read_soul
+from soulgit.workspace.witness import witness
 
 Files = dict[str, bytes]
+_UNFINISHED = "soulgit/unfinished"
 
 
 class Creating(Base):
@@ -56,7 +59,7 @@ class Creating(Base):
 
 def is_workspace(root: Path) -> bool:
     config = read_file(root / layout.CONFIG)
-    if config is None or not (root / ".git").exists():
+    if config is None or _lacks_repository(root):
         return False
     git = Git(root)
     tip = git.ref(f"refs/heads/{parse_config(config).branch}")
@@ -66,35 +69,66 @@ def is_workspace(root: Path) -> bool:
 def create(root: Path, first_files: Callable[[], Files], when: datetime, demo: bool = False) -> Store:
     """Check everything, then make the repository if there is none and commit the files with `soulgit.toml`."""
     require_creator(role_of(None), "create a workspace")
-    is_new = not os.path.lexists(root / ".git")
+    is_new = _lacks_repository(root)
     _check_place(root, is_new)
+    if not is_new:
+        # An interrupted `init` may have left files that would now pass for the user's own.
+        Store(Git(root), "main").writer.recover()
     files = first_files()
     existing = read_file(root / layout.CONFIG)
     branch = parse_config(existing).branch if existing else "main"
-    with writing_to(root):
-        root.mkdir(parents=True, exist_ok=True)
     try:
-        git = Git.create(root, branch) if is_new else Git(root)
+        git = _make_repository(root, branch) if is_new else Git(root)
         git.staged(git.git_dir / "index")  # an index that pygit2 cannot read is named before any write
         branch = branch if existing else git.head_branch() or branch
         store = Store(git, branch)
         files[layout.CONFIG] = existing or new_config(branch, demo)
         with store.writer.locked():
-            tip = git.ref(f"refs/heads/{branch}")
-            new = {
-                path: data
-                for path, data in files.items()
-                if not tip or git.read(tip, path) not in (data, data.replace(b"\r\n", b"\n"))
-            }
-            store.writer.commit(tip, new, _first_message(store, tip, new), when)
-    except BaseException:
-        if is_new:
+            _commit_first(store, files, when)
+            witness(store)
+    except SoulgitError as error:
+        if is_new and error.code != "busy" and not any((root / ".git" / "refs" / "heads").rglob("*")):
             shutil.rmtree(root / ".git", ignore_errors=True)
         raise
-    # A `core.hooksPath` outside the repository is shared with others, so it is only written on request.
-    if is_new and git.root in hooks_folder(git).parents:
-        install(git)
     return store
+
+
+def _lacks_repository(root: Path) -> bool:
+    """True too for what an interrupted `_make_repository` leaves."""
+    folder = root / ".git"
+    if not folder.is_dir():
+        return not os.path.lexists(folder)
+    return (folder / _UNFINISHED).exists() or {file.name for file in folder.iterdir()} <= {"soulgit"}
+
+
+def _make_repository(root: Path, branch: str) -> Git:
+    marker = root / ".git" / _UNFINISHED
+    with WorkspaceLock(marker.parent).held(), writing_to(root):
+        if not _lacks_repository(root):
+            return Git(root)
+        marker.touch()
+        for name in ("config.lock", "HEAD.lock"):
+            (root / ".git" / name).unlink(missing_ok=True)
+        git = Git.create(root, branch)
+        # A `core.hooksPath` outside the repository is shared with others, so it is only written on request.
+        if git.root in hooks_folder(git).parents:
+            install(git)
+        marker.unlink()
+    return git
+
+
+def _commit_first(store: Store, files: Files, when: datetime) -> None:
+    git = store.git
+    tip = git.ref(f"refs/heads/{store.branch}")
+    if tip and git.blob_id(tip, layout.CONFIG):
+        if store.writer.read_work_tree(layout.CONFIG) is not None:
+            return  # another `init` was quicker
+        cause = f"{git.root} is a workspace whose {layout.CONFIG} was deleted"
+        raise SoulgitError("bad_config", cause, f"run `git restore --source=HEAD {layout.CONFIG}`")
+    # Where git converts line ends, the file as git reads it is the one to commit.
+    stored = {path: (b"\r\n" in data and store.writer.read_work_tree(path)) or data for path, data in files.items()}
+    new = {path: data for path, data in stored.items() if not tip or git.read(tip, path) != data}
+    store.writer.commit(tip, new, _first_message(store, tip, new), when)
 
 
 def _check_place(root: Path, is_new: bool) -> None:
@@ -105,6 +139,8 @@ def _check_place(root: Path, is_new: bool) -> None:
         raise SoulgitError(
             "runtime_folder", f"{root} belongs to {runtime}, whose folder soulgit never makes a repository of", adopt
         )
+    if is_new and (root / "HEAD").is_file() and (root / "objects").is_dir():
+        raise SoulgitError("bad_path", f"{root} is a bare repository", "clone it, and run `soulgit init` in the clone")
     if (root / layout.SOUL).is_symlink():
         raise SoulgitError("bad_path", f"{root / layout.SOUL} is a symlink", adopt)
     outer = next((folder for folder in root.parents if (folder / ".git").exists()), None)
