@@ -1,9 +1,12 @@
 """Going back to an earlier text while keeping what must not go back: locked parts and reflection lines."""
 
 from collections.abc import Collection
+from contextlib import suppress
 
+from soulgit.errors import SoulgitError
 from soulgit.soul.document import Section, Soul
-from soulgit.soul.edit import set_reflection_line
+from soulgit.soul.edit import remove_rule, set_reflection_line
+from soulgit.soul.lineage import Origin, follow
 from soulgit.soul.merge import Merge, merge
 from soulgit.soul.policy import GENESIS, identity_bullets
 from soulgit.soul.rules import Part
@@ -28,9 +31,11 @@ def with_section(soul: Soul, source: Soul, key: str) -> Soul:
     above, below = soul.text[:start], soul.text[end:]
     if text.strip() and not own and above.strip():
         above += "\n" * (2 - above[-2:].count("\n") if above.endswith("\n") else 2)
+    if text.strip() and not (own and text.endswith("\n")):
+        text = text.rstrip() + "\n\n"
     if not below:
         return Soul((above + text).rstrip() + soul.text[len(soul.text.rstrip()) :], soul.form)
-    return Soul(above + text + ("\n\n" * (not text.endswith("\n")) if text else "") + below, soul.form)
+    return Soul(above + text + below, soul.form)
 
 
 def with_locks(soul: Soul, holder: Soul, broken: Collection[str]) -> Soul:
@@ -41,14 +46,21 @@ def with_locks(soul: Soul, holder: Soul, broken: Collection[str]) -> Soul:
             continue
         if name in identity_bullets(holder) or name in identity_bullets(soul):
             soul = with_section(soul, holder, "identity")
-        lines = "".join(holder.text[field.start : field.end] for field in holder.field_lines if field.key == name)
-        if not soul.frontmatter:
-            soul = soul.splice(0, 0, f"---\n{lines}---\n") if lines else soul
-            continue
-        end = soul.frontmatter.rindex("---")
-        spans = [(field.start, field.end) for field in soul.field_lines if field.key == name] or [(end, end)]
-        for start, stop in reversed(spans):
-            soul = soul.splice(start, stop, lines * (start == spans[0][0]))
+        soul = with_field(soul, holder, name)
+    return soul
+
+
+def with_field(soul: Soul, source: Soul, key: str) -> Soul:
+    """`soul` with one frontmatter field as `source` has it, or without it if `source` has none."""
+    wanted = [field for field in source.field_lines if field.key == key]
+    lines = "".join(source.text[field.start : field.end] for field in wanted)
+    if not soul.frontmatter:
+        return soul.splice(0, 0, f"---\n{lines}---\n") if lines else soul
+    earlier = {field.key for field in source.field_lines if wanted and field.start < wanted[0].start}
+    place = max((field.end for field in soul.field_lines if field.key in earlier), default=soul.field_lines[0].start)
+    spans = [(field.start, field.end) for field in soul.field_lines if field.key == key] or [(place, place)]
+    for start, end in reversed(spans):
+        soul = soul.splice(start, end, lines * (start == spans[0][0]))
     return soul
 
 
@@ -70,8 +82,15 @@ def with_reflection(soul: Soul, current: Soul) -> Soul:
 
 def undo(before: Soul, after: Soul, today: Soul) -> Merge:
     """`today` without the change from `before` to `after`."""
-    earlier = {rule.text for _, rule in before.rules()}
-    brought = {rule.text for _, rule in after.rules()} - earlier
+    earlier, then = ({rule.text for _, rule in soul.rules()} for soul in (before, after))
+    brought = then - earlier
+    rewritten = {section.key for section, rule in before.rules() if rule.text not in then}
+    # A plain addition that has gone since is undone already, and is not whatever now stands in its place.
+    origins = {section.key: [Origin(0, 0)] * len(section.rules) for section in after.sections}
+    for (section, rule), _ in follow(after, origins, today, 1)[1]:
+        if rule.text in brought and section.key not in rewritten:
+            with suppress(SoulgitError):
+                after = remove_rule(after, section.key, rule.text)
     for section in after.sections:
         # The heading of a section that the change made stays, if later rules need it.
         later = today.by_key.get(section.key)

@@ -9,6 +9,7 @@ from soulgit.errors import SoulgitError
 from soulgit.soul.change import Change, Located
 from soulgit.soul.compare import located
 from soulgit.soul.document import Section, Soul
+from soulgit.soul.keeping import with_field
 from soulgit.soul.pairing import Pair, Place, SectionPair, pair
 from soulgit.soul.rules import Part
 from soulgit.soul.schema import FRONTMATTER, WHOLE_FILE
@@ -206,17 +207,15 @@ def _frontmatter(old: Soul, new: Soul, changes: list[tuple[Change, bool]]) -> st
     answers = {taken for _, taken in changes}
     if len(answers) < 2:
         return new.frontmatter if True in answers else old.frontmatter
-    text = old.frontmatter or "---\n---\n"
-    for change in (change for change, taken in changes if taken):
+    block = Soul(old.frontmatter)
+    # Additions come first: a block that is left with no field is frontmatter no more.
+    for change in sorted((change for change, taken in changes if taken), key=lambda change: change.after is None):
         key = (change.after or change.before or "").partition(":")[0]
-        end = text.rindex("---")
         if key in old.fields or key in new.fields:
-            lines = "".join(new.text[field.start : field.end] for field in new.field_lines if field.key == key)
-            spans = [(field.start, field.end) for field in Soul(text).field_lines if field.key == key] or [(end, end)]
-            for start, stop in reversed(spans):
-                text = text[:start] + lines * (start == spans[0][0]) + text[stop:]
+            block = with_field(block, new, key)
         elif change.after:
-            text = f"{text[:end]}{change.after}\n{text[end:]}"
+            end = max(block.text.rfind("---"), 0)
+            block = block.splice(end, end, f"{change.after}\n")
         else:
-            text = re.sub(rf"(?m)^[ \t]*{re.escape(change.before or '')}[ \t\r]*\n", "", text)
-    return text
+            block = Soul(re.sub(rf"(?m)^[ \t]*{re.escape(change.before or '')}[ \t\r]*\n", "", block.text))
+    return block.text if block.text.strip("-\r\n ") else ""
