@@ -14,6 +14,7 @@ from soulgit.store.trailers import one_line
 try:
     import pygit2
     from pygit2.enums import FileMode, RepositoryOpenFlag
+    from pygit2.ffi import ffi
 except Exception as error:
     raise SoulgitError(
         "no_pygit2",
@@ -272,9 +273,14 @@ def _login() -> str:
         return ""
 
 
+class _Index(pygit2.Index):
+    # Without this, a failure to open makes `__del__` print a traceback.
+    _index = ffi.NULL
+
+
 def _index(path: Path) -> pygit2.Index:
     try:
-        return pygit2.Index(str(path))
+        return _Index(str(path))
     except (pygit2.GitError, OSError, ValueError) as error:
         raise SoulgitError(
             "unsupported_repository",

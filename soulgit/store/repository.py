@@ -37,6 +37,6 @@ class Store:
         return parse_trailers(self.git.commit(commit).message)
 
     def personalities(self, commit: str) -> list[str]:
-        names = [name for name in self.git.names(commit, layout.PERSONALITIES) if layout.is_id(name)]
+        names = sorted(filter(layout.is_id, self.git.names(commit, layout.PERSONALITIES)))
         ids = dict.fromkeys([layout.MAIN, *names])
         return [name for name in ids if self.git.blob_id(commit, layout.path_of(name))]

@@ -173,6 +173,7 @@ def writes(method: Callable[Concatenate[W, P], R]) -> Callable[Concatenate[W, P]
         before = store.tip()
         try:
             with self._store.writer.locked():
+                self._recover()
                 result = _retrying(lambda: method(self, *args, **kwargs))
                 witness(store)
                 return result
