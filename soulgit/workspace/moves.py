@@ -19,6 +19,7 @@ from soulgit.store.locks import signals_deferred
 from soulgit.workspace import describing
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import standing
+from soulgit.workspace.personalities import JOURNAL
 from soulgit.workspace.writing import creator_name
 
 Moves = list[tuple[Path, Path]]
@@ -61,7 +62,7 @@ def recover(ws: Base) -> None:
 
 
 def _journal(ws: Base) -> Path:
-    return ws._store.local / "relocation.json"
+    return ws._store.local / JOURNAL
 
 
 def _move(source: Path, target: Path) -> None:

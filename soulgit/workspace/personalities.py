@@ -9,6 +9,7 @@ from soulgit.errors import SoulgitError
 from soulgit.store import layout
 from soulgit.workspace.base import Base, StrPath, require_creator, writes
 
+JOURNAL = "relocation.json"
 _RESERVED = ("hermes", "default", "test", "tmp", "root", "sudo")
 
 
@@ -123,7 +124,7 @@ class Personalities(Base):
         return self._listed(id)
 
     def _recover(self) -> None:
-        if (self._store.local / "relocation.json").exists():
+        if (self._store.local / JOURNAL).exists():
             from soulgit.workspace.moves import recover
 
             recover(self)

@@ -21,7 +21,7 @@ from soulgit.workspace.syncing import SyncResult, sync_one
 from soulgit.workspace.trust import trusted
 from soulgit.workspace.writing import signer_for
 
-_MANIFEST = "moves.json"
+_MANIFEST = "origin.json"
 
 
 def rename(ws: Base, old: str, new: str) -> None:

@@ -46,6 +46,7 @@ def rename(id: Id, new_id: Annotated[str, typer.Argument(metavar="NEW", help="It
     """Change an id. Versions, skills, proposals, the link and the mode go with it."""
     renamed = open_workspace().rename_personality(id, new_id)
     emit(renamed, lambda: [f"Renamed {id} to {renamed.id}."])
+    warn([f"an MCP configuration or a session key that names {id} needs the new id"])
 
 
 def delete(
@@ -68,6 +69,7 @@ def restore(id: Id) -> None:
     """Undo a deletion: versions, files, proposals and conversations come back. A link needs `adopt` again."""
     back = open_workspace().restore_personality(id)
     emit(back, lambda: [f"Restored {back.id} at {back.live_file}."])
+    warn([f"if it was linked to an agent, link it again with `soulgit adopt PATH --as {back.id}`"])
 
 
 def use(id: Id) -> None:
