@@ -66,7 +66,7 @@ class _Side:
     def claims(self, other: "_Side") -> dict[int, int]:
         """For each piece that went: 2 if it was reworded, 1 if it may have been, 0 if `other` has what came instead."""
         shared = {piece.key for pieces in other.added.values() for piece in pieces}
-        found = {}
+        found: dict[int, int] = {}
         for gone, new in self.gaps:
             found |= dict.fromkeys(gone, int(any(piece.key not in shared for piece in new)))
         return found | {index: 2 * (piece.key not in shared) for index, piece in self.reworded.items()}

@@ -126,7 +126,8 @@ def _commit_first(store: Store, files: Files, when: datetime) -> None:
         cause = f"{git.root} is a workspace whose {layout.CONFIG} was deleted"
         raise SoulgitError("bad_config", cause, f"run `git restore --source=HEAD {layout.CONFIG}`")
     # Where git converts line ends, the file as git reads it is the one to commit.
-    stored = {path: (b"\r\n" in data and store.writer.read_work_tree(path)) or data for path, data in files.items()}
+    found = {path: store.writer.read_work_tree(path) for path in files}
+    stored = {path: (b"\r\n" in data and found[path]) or data for path, data in files.items()}
     new = {path: data for path, data in stored.items() if not tip or git.read(tip, path) != data}
     store.writer.commit(tip, new, _first_message(store, tip, new), when)
 

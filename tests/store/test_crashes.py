@@ -17,7 +17,7 @@ from tests.stress.crashes import DONE, Site, fork, wait
     [
         ("update", "kill", True),
         ("update", "term", True),
-        ("update over an edit", "error", False),
+        ("update, edited", "error", False),
         ("commit", "kill", False),
         ("approve", "kill", False),
         ("reject", "kill", False),

@@ -104,7 +104,7 @@ class Site:
         assert ws.update("personality", set="Calm after the storm.", reason="after").result == "committed"
         assert self.live.read_bytes() == ws.soul().to_bytes()
         assert not git(self.root, "status", "--porcelain")
-        assert self.live.parent == self.root or os.listdir(self.live.parent) == ["SOUL.md"]
+        assert self.live.parent == self.root or [*self.live.parent.iterdir()] == [self.live]
 
 
 def _proposed(site):
@@ -120,7 +120,7 @@ def _packed(site):
 # What comes first, and the command that is interrupted.
 SCENES = {
     "update": (lambda site: None, lambda ws, _: ws.update("strategy", set="Go slowly.", reason="done")),
-    "update over an edit": (lambda site: site.edit("Edit"), lambda ws, _: ws.update("strategy", set="Go.", reason="done")),
+    "update, edited": (lambda site: site.edit("Edit"), lambda ws, _: ws.update("strategy", set="Go", reason="done")),
     "commit": (lambda site: site.edit("Edit"), lambda ws, _: ws.commit("done")),
     "propose": (lambda site: None, lambda ws, _: ws.propose("values", add="Be brief", reason="proposed")),
     "approve": (_proposed, lambda ws, proposal: ws.approve(proposal)),
@@ -141,7 +141,7 @@ FAULTS = {
 
 
 def interrupted(folder, work, fault, step):
-    """Run `work` with a fault just before its nth change below `folder`. Returns its status, or None if it has fewer."""
+    """Run `work` with a fault before its nth change below `folder`. Returns its status; None if it has fewer."""
     reached, report = os.pipe()
 
     def child():
@@ -173,7 +173,7 @@ def at_every_step(folder, scene, fault, linked, stride=1):
     edits = ["Edit"] if "- Edit" in site.live.read_text() else []
     gc.collect()
     shutil.copytree(site.folder, saved)
-    for tried, step in enumerate(count(len(scene) % stride, stride)):
+    for tried, step in enumerate(range(len(scene) % stride, 1000, stride)):
         status = interrupted(folder, lambda: command(site.open(), prepared), fault, step)
         if status is None:
             return tried
@@ -198,10 +198,11 @@ def at_every_step(folder, scene, fault, linked, stride=1):
         gc.collect()
         shutil.rmtree(site.folder)
         shutil.copytree(saved, site.folder)
+    raise AssertionError("the command never ends")
 
 
 def init_at_every_step(folder, fault, stride=1):
-    for tried, step in enumerate(count(0, stride)):
+    for tried, step in enumerate(range(0, 1000, stride)):
         root = folder / str(step)
 
         def init(root=root):
@@ -216,6 +217,7 @@ def init_at_every_step(folder, fault, stride=1):
         assert ws.has_hooks() and not git(root, "status", "--porcelain"), step
         assert not [*(root / ".git").glob("*.lock")], step
         git(root, "fsck", "--strict")
+    raise AssertionError("the command never ends")
 
 
 def _work(site, chance, turn, report):
