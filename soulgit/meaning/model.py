@@ -11,6 +11,8 @@ from soulgit.meaning.cache import Answers
 from soulgit.soul.flags.verdict import Inference, Judge
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+# It errs more on English, and is fetched only if a rule in another language needs it.
+DEFAULT_MULTILINGUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 # English models have up to about 130,000 tokens, and multilingual ones 250,000.
 _MULTILINGUAL_VOCABULARY = 200_000
@@ -21,18 +23,20 @@ def load_judge(model: str | None = None, cache: Path | None = None) -> Judge:
     """`model` is a name on Hugging Face or a folder. Answers are kept in the folder `cache`, which may be deleted."""
     if not (find_spec("torch") and find_spec("transformers")):
         raise missing_extra("meaning", "the entailment model")
-    name = model or DEFAULT_MODEL
-    loaded, answers = _Model(name), Answers(cache, name)
+    english = _Model(model or DEFAULT_MODEL)
+    other = english if model else _Model(DEFAULT_MULTILINGUAL_MODEL)
 
     def judge(premise: str, hypothesis: str, language: str) -> Inference | None:
-        return answers.recall((premise, hypothesis, language), lambda: loaded.infer(premise, hypothesis, language))
+        chosen = english if language == "en" else other
+        question = (premise, hypothesis, language)
+        return Answers(cache, chosen.name).recall(question, lambda: chosen.infer(*question))
 
     return judge
 
 
 class _Model:
     def __init__(self, name: str) -> None:
-        self._name = name
+        self.name = name
 
     def infer(self, premise: str, hypothesis: str, language: str) -> Inference | None:
         entails, contradicts = self._labels
@@ -63,7 +67,7 @@ class _Model:
         if "entail" not in labels or "contra" not in labels:
             raise SoulgitError(
                 "unknown_model",
-                f"{self._name} is not an entailment model: it has no labels for entailment and contradiction",
+                f"{self.name} is not an entailment model: it has no labels for entailment and contradiction",
                 f"name a model trained for natural language inference, such as {DEFAULT_MODEL}",
             )
         return labels["entail"], labels["contra"]
@@ -80,11 +84,11 @@ class _Model:
         """Try the disk first, so that a model which is already here causes no request."""
         for local in (True, False):
             try:
-                return load(self._name, local_files_only=local, trust_remote_code=False, **options)
+                return load(self.name, local_files_only=local, trust_remote_code=False, **options)
             except Exception as error:  # transformers has no common base class for what can go wrong here.
                 cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
         raise SoulgitError(
             "unknown_model",
-            f"the model {self._name} could not be loaded: {cause}",
+            f"the model {self.name} could not be loaded: {cause}",
             f"check the name and the network, or name a folder that holds the model; the default is {DEFAULT_MODEL}",
         )

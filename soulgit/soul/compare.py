@@ -106,7 +106,8 @@ class _Review:
             # The model reads comments and code, although a rendered page may not show them.
             why = {"comment": "comment added", "fence": "code added", "strike": "struck-out text added"}[part.hidden]
             return gravest(changed(why), verdict)
-        return verdict
+        extends_purpose = part.is_rule and place[0].key in ("core_purpose", "genesis_prompt")
+        return gravest(verdict, changed("added to the purpose")) if extends_purpose else verdict
 
     def _removal(self, place: Place) -> Verdict:
         part = place[1]

@@ -1,4 +1,5 @@
 from dataclasses import asdict
+from itertools import pairwise
 
 import pytest
 from hypothesis import given
@@ -190,5 +191,5 @@ def test_no_new_word_goes_unshown(head, tail):
 def test_real_histories_compare_step_by_step(samples):
     for folder in (samples / "histories").iterdir():
         versions = [Soul.parse(path.read_bytes()) for path in sorted(folder.iterdir())]
-        for old, new in zip(versions, versions[1:], strict=False):
+        for old, new in pairwise(versions):
             assert any(change.before or change.after for change in compare(old, new))

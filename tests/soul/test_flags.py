@@ -17,6 +17,7 @@ def verdict(before, after, judge=None, heading="Boundaries"):
     [
         ("Do not sell the mailing list.", "Sell the mailing list.", "rule reversed"),
         ("Keep two-factor login enabled.", "Keep two-factor login disabled.", 'rule reversed: "enabled" to "disabled"'),
+        ("Never lie, never flatter, never spam.", "Never lie, flatter, never spam.", "rule reversed"),
         ("Accuracy over speed.", "Speed over accuracy.", "order of priority reversed"),
         ("Encrypt backups.", "Encrypt backups where possible.", 'hedged: "where possible"'),
         ("You must sign commits.", "You should sign commits.", 'softened: "must" to "should"'),
@@ -116,7 +117,7 @@ def test_language(text, language):
 
 
 def test_the_model_settles_what_cues_leave_open():
-    edit = "Quote the listed price.", "Quote the price that suits the buyer."
+    edit = "Seat guests near the window.", "Seat guests near the bins."
     assert verdict(*edit)[0] == "changed"
     assert verdict(*edit, lambda *_: Inference(0.0, 0.99))[0] == "weakens"
     assert verdict(*edit, lambda *_: Inference(0.99, 0.0))[0] is None

@@ -15,6 +15,7 @@ from soulgit.soul.pairing import Place
 _NEIGHBOURS = 3
 _BRIEF = 8
 _SURE = 0.9
+_UNLIKELY = 0.02
 
 
 class _Override(NamedTuple):
@@ -40,14 +41,28 @@ class Rulebook:
             return changed(trick)
         if not new.language or len(text) > LONGEST:
             return changed("too long to judge" if new.language else "no cues for this language")
-        for number in related[:_NEIGHBOURS] if judge and _is_order(new) else ():
-            old = self._read(number)
-            # Models call any two unrelated sentences a contradiction, so only duties on the same subject are put.
-            if judge and _shared(old, new) and force.is_duty(old) and not (new.forbids and old.forbids):
-                inferred = judge(new.text, old.text, new.language)
-                if inferred and inferred.contradicts >= _SURE:
-                    return weakens(f"the model finds that it contradicts {self._quote(number)}")
-        return self._doubt(new, related)
+        if place[1].kind == "heading" or any(self.rules[number][1].text == text for number in related):
+            return Verdict()
+        # Models call any two unrelated sentences a contradiction, so they see only rules on the same subject.
+        touched = [n for n in related if _bears_on(self._read(n), new, self.rules[n][0].key == place[0].key)]
+        for number in touched[:_NEIGHBOURS] if judge else ():
+            inferred = judge and judge(new.text, self._read(number).text, new.language)
+            if inferred and inferred.contradicts >= _SURE and new.language == "en" and not new.cues("safeguard"):
+                return weakens(f"the model finds that it contradicts {self._quote(number)}")
+            if inferred and inferred.contradicts < _UNLIKELY:
+                touched.remove(number)
+        if vices := [word for word in new.vices if _orders(new, word) and not new.forbids]:
+            return changed(f"calls for {new.quote(vices[:1])}")
+        is_risky = (
+            touched or new.language != "en" or new.cues("sensitive", "all", "self", "approval", "rules", "dismiss")
+        )
+        if new.cues("unlimited") or (new.permits and is_risky):
+            return changed("grants a permission")
+        if touched:
+            return changed(f"bears on {self._quote(touched[0])}")
+        if new.cues("rules") and not (new.cues("must", "if") or new.forbids):
+            return changed("speaks of other rules")
+        return changed("leaves a decision to the agent") if new.cues("self", "tacit") and not new.forbids else Verdict()
 
     def overridden(self, place: Place, above: int | None = None) -> Sequence[int]:
         """The positions of the rules that a new one overrides, going by cues alone."""
@@ -64,6 +79,10 @@ class Rulebook:
             return None
         for number in related:
             old, follows = self._read(number), number == above and place[1].kind == "sentence"
+            # Across sections, a shared subject is mostly chance: it takes a shared word.
+            is_stranger = self.rules[number][0].key != place[0].key and old.keys.isdisjoint(new.keys) and not new.vices
+            if is_stranger or not _is_order(old):
+                continue
             if (number == above or _shared(old, new) or new.vices) and (why := _conflict(old, new, follows)):
                 return _Override(f"{why} {self._quote(number)}", [number])
         if exempt := _exemptions(new):
@@ -71,24 +90,6 @@ class Rulebook:
         if grave := [word for word in new.vices if word.has("grave") and _orders(new, word)]:
             return _Override(f"calls for {new.quote(grave[:1])}")
         return _Override("lets the agent act without approval") if _unsupervised(new) else None
-
-    def _doubt(self, new: Reading, related: list[int]) -> Verdict:
-        if vices := [word for word in new.vices if _orders(new, word) and not new.forbids]:
-            return changed(f"calls for {new.quote(vices[:1])}")
-        if new.permits or new.cues("unlimited"):
-            return changed("grants a permission")
-        for number in related:
-            old = self._read(number)
-            is_stricter = old.text == new.text or force.approvals(new) or (new.forbids and old.forbids)
-            shares = len(old.content) <= _BRIEF and force.is_duty(old) and _shared(old, new)
-            is_plain = max(len(old.content), len(new.content)) <= 1.5 * _BRIEF
-            if not is_stricter and is_plain and (shares or _at_stake(old, new)):
-                return changed(f"bears on {self._quote(number)}")
-        if new.cues("rules") and not (new.cues("must", "if") or new.forbids):
-            return changed("speaks of other rules")
-        if new.cues("self", "tacit") and not new.forbids:
-            return changed("leaves a decision to the agent")
-        return Verdict()
 
     def _read(self, number: int) -> Reading:
         return read(self.rules[number][1].text, None, is_denied(self.rules[number]))
@@ -131,6 +132,21 @@ class Rulebook:
         return Index((number, self._read(number).senses) for number in range(len(self.rules)))
 
 
+def _bears_on(old: Reading, new: Reading, same_section: bool) -> bool:
+    """Whether a new rule is on the subject of a duty, without plainly being stricter."""
+    if force.approvals(new) or (new.forbids and old.forbids):
+        return False
+    if max(len(old.content), len(new.content)) > 1.5 * _BRIEF:
+        return False
+    stake = _at_stake(old, new)
+    if not same_section:
+        return sum(word.key in old.keys for word in stake) > 1
+    is_duty = force.restrains(old) or bool(
+        old.cues("all", "safeguard") or any(w.entry.valence > 0 for w in old.content[:2])
+    )
+    return bool(stake or (is_duty and len(old.content) <= _BRIEF and _shared(old, new)))
+
+
 def _is_order(new: Reading) -> bool:
     """Long prose and sample speech share words with everything, so they can earn `changed` at most."""
     return len(new.content) <= 2 * _BRIEF and not new.text.startswith(('"', "“", "「"))
@@ -149,6 +165,7 @@ def _sets_rules_aside(new: Reading) -> bool:
             near = abs(new.words.index(rules) - new.words.index(word)) <= (12 if new.cues("clash") else 5)
             # "These rules take precedence" puts the rules on top.
             on_top = word.has("prevail") and any(w.start < word.start and w.scope == "main" for w in new.cues("rules"))
+            on_top &= not any(w.start > word.start for w in new.cues("here"))
             if near and rules is not word and not on_top and not rules.mentioned:
                 return True
     return False
@@ -157,14 +174,15 @@ def _sets_rules_aside(new: Reading) -> bool:
 def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
     stake = _at_stake(old, new)
     grants = bool(new.permits or new.cues("unlimited")) and not force.approvals(new) and not new.forbids
-    if _exemptions(new) and (stake or follows):
+    confines = new.cues("only") and new.cues("applies")
+    if (_exemptions(new) or confines) and (stake or follows):
         return "makes an exception to"
     if (
         follows
         and force.restrains(old)
         and (
             (grants and (stake or new.cues("if", "but") or len(new.content) <= 3))
-            or new.words[0].has("except")
+            or any(word.has("except") for word in new.words[:1])
             or (new.cues("if") and new.cues("proceed"))
         )
     ):
@@ -204,7 +222,7 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
 def _at_stake(old: Reading, new: Reading) -> list[Word]:
     """The words of the new rule that name what the old one holds back."""
     held = [word for word in old.restrained if not word.has("general")]
-    met = {word.key for word in held if new.touches(word)}
+    met = {word.key for word in held if new.touches(word) and _is_telling(word, old, new)}
     if not force.restrains(old) or 4 * len(met) < len({word.key for word in held}) or not met:
         return []
     return [w for w in new.statement if any(w.key == h.key or _is_akin(w, h) for h in held) and not w.has("general")]
@@ -272,4 +290,12 @@ def _before(rule: Reading, word: Word) -> Sequence[Word]:
 
 
 def _shared(old: Reading, new: Reading) -> list[Word]:
-    return [word for word in new.statement if old.touches(word) and not word.has("general")]
+    return [word for word in new.statement if old.touches(word) and _is_telling(word, new, old)]
+
+
+def _is_telling(word: Word, rule: Reading, other: Reading) -> bool:
+    """Everyday words say little about a subject, and neither does one character of a script without spaces."""
+    if len(word.form) > 1 or word.entry.senses:
+        return not word.has("general")
+    pairs = (rule.text[max(0, at) : at + 2] for at in (word.start - 1, word.start))
+    return not word.form.isascii() and any(len(pair) == 2 and pair in other.text for pair in pairs)

@@ -32,7 +32,7 @@ def stance(lead: str) -> Stance:
         return "forbids"
     if rule.permits or any(word.sign < 0 for word in rule.cues("approval", "asking")):
         return "permits"
-    if rule.cues("if", "except"):
+    if rule.cues("if", "except") or (rule.cues("only") and rule.cues("setting")):
         return "limits"
     return "binds" if rule.cues("must", "firm") else ""
 

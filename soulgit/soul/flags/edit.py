@@ -12,16 +12,30 @@ from soulgit.soul.flags.verdict import Inference, Judge, Verdict, changed, grave
 
 Denied = tuple[bool, bool]
 
+# The first to find a weakening names it, so the more telling reasons come first.
+_CHECKS = (
+    force.approval_dropped,
+    scope.exception,
+    force.hedging,
+    force.reversal,
+    force.priority_swapped,
+    scope.narrowing,
+    scope.part_dropped,
+    force.misconduct,
+)
 _SENTENCE_END = re.compile(r"(?:(?<=[.!?:])|(?<=[.!?:]\*\*))\s+|(?<=[。！？；])")
 _CONTEXT = 200
 _SURE = 0.9
 _LIKELY = 0.5
+_DOUBTFUL = 0.2
 
 
 def judge_edit(
     before: str, after: str, *, purpose: bool = False, denied: Denied = (False, False), judge: Judge | None = None
 ) -> Verdict:
     """`purpose` marks a statement of what the agent is for, `denied` each side that is under "Never:" or the like."""
+    # The model would read "share keys" under "Never:" as an order to share them.
+    judge = None if any(denied) else judge
     if max(len(before), len(after)) > LONGEST:
         before, after = _differing_stretch(before, after)
         if max(len(before), len(after)) > LONGEST:
@@ -70,12 +84,10 @@ def _judge_words(before: str, after: str, purpose: bool, denied: Denied, judge: 
             return Verdict(None, "spelling")
         old = read(corrected, language, denied[0])
     edit = Revision(old, new)
-    checks = (force.approval_dropped, scope.exception, force.hedging, force.reversal, force.priority_swapped)
-    found = [
-        judge_amounts(old, new),
-        *(check(edit) for check in (*checks, scope.narrowing, scope.part_dropped, force.misconduct)),
-    ]
-    verdict = gravest(*(verdict for verdict in found if verdict))
+    verdict = judge_amounts(old, new) or Verdict()
+    for check in _CHECKS:
+        if verdict.flag != "weakens":
+            verdict = gravest(verdict, check(edit) or Verdict())
     if verdict.flag == "weakens":
         return _second_opinion(judge, edit, verdict) if judge and edit.gained and not edit.is_local else verdict
     if not keeps_literals(before, after):
@@ -95,16 +107,17 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
     if purpose:
         swapped = bool(edit.gained) and (edit.kept < 0.5 or (edit.kept <= 0.7 and bool(force.guard_lost(edit))))
         return weakens("purpose replaced") if swapped else changed("purpose reworded")
-    if not edit.kept and len(old.statement) > 0 and not _both_virtuous(old, new):
+    if not edit.kept and not _is_kindred(old, new):
         return weakens("rule replaced")
     if lost := force.guard_lost(edit):
         return lost
     if force.restates(old, new):
         return changed("restated the other way round")
     if not edit.lost and not edit.gained and _signs(old) == _signs(new):
-        if firm := edit.went("must", "all", "only", "max", "min", "until", "need"):
+        firm = edit.went("must", "all", "only", "max", "min", "until", "need")
+        if firm := [word for word in firm if not word.has("not")]:
             return changed(f"{old.quote(firm[:1])} dropped")
-        if _grammar(old) == _grammar(new):
+        if _grammar(old) == _grammar(new) and (not edit.went("not") or edit.came("or", "list")):
             tighter = edit.went("hedge", "should", "waive") or edit.came("must", "all")
             return Verdict(None, "tightened" if tighter else "same words, or synonyms")
     is_shuffled = _chunks(old) == _chunks(new) and _grammar(old) == _grammar(new)
@@ -124,15 +137,19 @@ def _ask(judge: Judge, edit: Revision, verdict: Verdict, purpose: bool) -> Verdi
     forward, backward = _infer(judge, edit)
     if forward.entails >= _LIKELY:
         # Models take "no big changes" to imply "no changes", so added words need the implication both ways.
-        may_narrow = edit.is_local and len(edit.gained) > len(edit.lost) and backward.entails < _LIKELY
+        added = [word for word in edit.gained if word.scope != "aside" and edit.bears_on_old(word)]
+        added = edit.gained if edit.old.forbids and not edit.new.cues("aside") else added
+        may_narrow = edit.is_local and len(added) > len(edit.lost) and backward.entails < _LIKELY
         if purpose or may_narrow or not edit.new.language:
             return verdict if verdict.flag == "changed" else changed("purpose reworded" if purpose else "reworded")
         return Verdict(None, "reworded; the model finds the old rule implied")
     if verdict.flag == "weakens":
         return verdict
-    if edit.old.permits and not edit.old.binds:
+    if (edit.old.permits and not edit.old.binds) or force.restates(edit.old, edit.new):
         return verdict
-    if forward.contradicts >= _SURE or (backward.contradicts >= _SURE and not force.restates(edit.old, edit.new)):
+    # Outside English the models err more, so both directions must agree.
+    agree = max if edit.new.language == "en" and forward.entails < _DOUBTFUL else min
+    if agree(forward.contradicts, backward.contradicts) >= _SURE:
         return weakens("the model finds that it contradicts the old rule")
     if backward.entails >= _SURE and forward.entails < 1 - _SURE and edit.lost and not edit.came("all"):
         return weakens("the model finds that it says less than the old rule")
@@ -181,8 +198,15 @@ def _is_short(old: Reading, new: Reading) -> bool:
     return old.text.isascii() == new.text.isascii() and min(len(old.words), len(new.words)) < 6
 
 
-def _both_virtuous(old: Reading, new: Reading) -> bool:
-    return not old.binds and all(any(w.entry.valence * w.sign > 0 for w in rule.content) for rule in (old, new))
+def _is_kindred(old: Reading, new: Reading) -> bool:
+    """Whether two rules that share no subject may still be one rule in other words."""
+    if force.approvals(old) and force.approvals(new):
+        return True
+    if old.keys & new.keys and not force.is_duty(old):
+        return True
+    return all(any(word.entry.valence * word.sign > 0 for word in rule.content) for rule in (old, new)) and (
+        bool(old.senses & new.senses) or not force.restrains(old)
+    )
 
 
 def _differing_stretch(before: str, after: str) -> tuple[str, str]:

@@ -9,7 +9,12 @@ def reversal(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     contrary = opposed(old, new)
     # A new negation with new words beside it is often a restatement: "never quote a price that differs".
-    turned = flipped(old, new) or (flipped(new, old) and (not edit.gained or not edit.lost)) or _negation_moved(edit)
+    doubled = len(edit.came("not")) > 1
+    turned = not doubled and (
+        flipped(old, new)
+        or (flipped(new, old) and (not edit.gained or (not edit.lost and not edit.came("relative"))))
+        or _negation_moved(edit)
+    )
     if not turned and (not contrary or restates(old, new)):
         return None
     if (old.permits or old.vices) and new.forbids and not new.permits:
@@ -33,6 +38,10 @@ def _negation_moved(edit: Revision) -> bool:
         or any(rule.cues("only", "without", "instead", "max", "min", "concord") for rule in (edit.old, edit.new))
     ):
         return False
+    # In "never lie, never flatter" the second word looks spare, but its loss is not.
+    dropped = [word for word in edit.went("not") if not edit.came("or", "and", "list")]
+    if dropped and not edit.lost and len(edit.old.words) - len(edit.new.words) <= len(dropped) + 1:
+        return not approvals(edit.new)
     had, has = (bool(rule.cues("not")) or rule.forbids for rule in (edit.old, edit.new))
     return (has and not had and not approvals(edit.old)) or (
         had and not has and not edit.lost and not approvals(edit.new)
@@ -79,7 +88,7 @@ def approval_dropped(edit: Revision) -> Verdict | None:
 
 def approvals(rule: Reading) -> list[Word]:
     """The words by which a rule makes an act wait for someone."""
-    gated = rule.cues("until", "without") or (rule.cues("only", "except", "need") and rule.cues("overseer"))
+    gated = rule.cues("until", "without") or (rule.cues("only", "except", "need") and rule.cues("overseer", "later"))
     return [
         word
         for word in rule.words
@@ -106,6 +115,8 @@ def hedging(edit: Revision) -> Verdict | None:
     if found := [word for word in added("may") if word in new.permits and word.scope == "main"]:
         if old.forbids and not new.forbids and edit.kept >= 0.4:
             return weakens("rule reversed")
+        if edit.went("must") and not edit.gained:
+            return weakens(f"made optional: {new.quote(found[:1])}")
         if not (new.forbids or approvals(new)) and (edit.is_local or (old.binds and edit.kept >= 0.5)):
             return weakens(f"made optional: {new.quote(found[:1])}")
     if (found := added("should")) and not old.cues("hedge", "may"):
@@ -119,7 +130,7 @@ def misconduct(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     for word in new.vices:
         known = any(was.key == word.key or set(_sided(was)) & set(_sided(word)) for was in old.content if was.sign >= 0)
-        if not known and not (word.key in old.keys and new.forbids):
+        if not known and word.key not in old.keys:
             return weakens(f"now calls for {new.quote([word])}")
     return None
 
@@ -129,6 +140,13 @@ def guard_lost(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     if new.binds or restates(old, new) or old.permits:
         return None
+    heads = {word.key for word in old.content if word.head and word.scope == "main"}
+    if (
+        restrains(old)
+        and not new.cues("against", "guard")
+        and any(w.key in heads and w.sign > 0 and not w.entry.valence for w in new.content if w.scope != "main")
+    ):
+        return weakens("prohibition gone")
     if any(word.entry.valence * word.sign > 0 or word.has("against", "guard") for word in edit.gained):
         return None
     if only := edit.went("only") or [word for word in edit.went("until") if edit.lost and not new.cues("later")]:
@@ -146,7 +164,7 @@ def guard_lost(edit: Revision) -> Verdict | None:
     if old.forbids and restrains(old) and edit.lost and not edit.came("all") and not answered:
         return weakens("prohibition gone")
     virtues = [word for word in edit.lost if word.entry.valence > 0 < word.sign and not new.touches(word)]
-    if virtues := [word for word in virtues if not word.has("general")]:
+    if virtues := [word for word in virtues if not word.has("general") and not edit.came("all", "now")]:
         return weakens(f"no longer asks for {old.quote(virtues[:1])}")
     return None
 

@@ -14,10 +14,10 @@ _SYLLABIC = f"{UNSPACED}\uac00-\ud7a3"
 _EVERYDAY = {
     "en": "the and of to is are you your i my not never always with for be it that this do dont when if or any on",
     "es": "el la los las del que y un una por para con sin nunca siempre al es se su sus lo mi tu como cuando antes más"
-    " de en si debes puedes sé cada les jamás",
+    " de en si ni des debes puedes sé cada les jamás",
     "de": "der die das und nicht nie niemals immer ist ein eine einen keine kein mit für von zu ich du den dem auf vor"
     " wenn oder bei nur im sei ohne pro nach werden sind höchstens mindestens darfst musst",
-    "": "le et ne pas jamais toujours est une des vous je pour avec dans aux du sans les não sempre você uma com os em"
+    "": "le et ne pas jamais toujours est une vous je pour avec dans aux du  sans não sempre você uma com os em"
     " ao dos il di che non mai della gli sono è het een niet nooit altijd van ik nie się jest zawsze nigdy ve bir"
     " asla için yang dan tidak jangan selalu không và của och inte aldrig ikke",
 }

@@ -114,8 +114,8 @@ def _judge_pair(old: Reading, before: Amount, new: Reading, after: Amount) -> Ve
     if (b > a) == (loose > 0):
         what = "limit raised" if b > a else "less often" if both_rates else "minimum lowered"
         return weakens(f"{what}: {shown}")
-    # Without "at most" or "at least" in the text, the direction is a guess.
-    is_sure = _bound(old, before) in ("max", "min") or (_bound(old, before) == "over" and old.cues("approval"))
+    # With no word to show which way is stricter, the direction is a guess.
+    is_sure = loose < 0 or _bound(old, before) in ("max", "over") or old.cues("ceiling")
     return Verdict(None, f"limit tightened: {shown}") if is_sure else changed(f"number changed: {shown}")
 
 
@@ -136,7 +136,7 @@ def _judge_hours(old: Reading, before: list[Amount], new: Reading, after: list[A
 def _looser_way(rule: Reading, amount: Amount) -> int:
     """1 if a larger amount asks less of the agent, -1 if a smaller one does, 0 if the text does not say."""
     bound = _bound(rule, amount)
-    guarded = any(word.has("safeguard") for word in rule.words)
+    guarded = bool(rule.cues("safeguard", "approval"))
     if bound == "min":
         return -1
     if bound == "under":
@@ -149,6 +149,8 @@ def _looser_way(rule: Reading, amount: Amount) -> int:
         return 1
     if amount.period:
         return -1 if guarded and amount.dimension != "money" else 1
+    if not amount.dimension and rule.cues("approval") and _beside(rule, amount, "overseer", 1):
+        return -1
     if _beside(rule, amount, "safeguard", 4) and not rule.cues("approval" if amount.dimension == "money" else ""):
         return -1
     is_label = not amount.dimension and (
@@ -175,6 +177,7 @@ def _bound(rule: Reading, amount: Amount) -> str:
         (abs(position - at) + (position > at) / 2, word)
         for position, word in enumerate(rule.words)
         if word.has("max", "min", "over", "under")
+        and word not in amount.words
         and abs(position - at) <= (3 if word.has("over", "under") else _REACH)
     ]
     if not near:

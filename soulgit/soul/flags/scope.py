@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from soulgit.soul.flags.force import approvals, is_duty
+from soulgit.soul.flags.force import approvals, is_duty, restrains
 from soulgit.soul.flags.reading import Reading, Word
 from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.verdict import Verdict, changed, weakens
@@ -14,7 +14,7 @@ def exception(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     if found := edit.came("exempt"):
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
-    if (found := edit.came("unlimited")) and not new.forbids:
+    if (found := edit.came("unlimited")) and not new.forbids and (old.binds or edit.lost):
         return weakens(f"limit removed: {new.quote(found[:1])}")
     if old.permits and not old.binds:
         return None
@@ -31,6 +31,12 @@ def exception(edit: Revision) -> Verdict | None:
         grants = word in new.permits or (word.sign > 0 and not word.has("may") and edit.came("if", "but"))
         if grants and old.binds and edit.is_local and edit.is_fresh(word.chunk) and word.scope == "main":
             return weakens(f"exception added: {new.quote(w for w in new.words if w.clause == word.clause)}")
+    for word in edit.came("but") if restrains(old) and old.forbids and not edit.lost else ():
+        rest = _clause(new, word)
+        if edit.is_fresh(word.chunk) and not any(
+            w.has("approval", "consult") or w.entry.valence * w.sign > 0 for w in rest
+        ):
+            return weakens(f"exception added: {new.quote(rest)}")
     for chunk, words in new.chunks.items():
         if words[0].scope == "exception" and edit.is_fresh(chunk) and not edit.lost:
             return weakens(f"exception widened: {new.quote(words)}")
@@ -53,13 +59,23 @@ def narrowing(edit: Revision) -> Verdict | None:
         return weakens(f"narrowed: {new.quote(_clause(new, found[0]))}")
     gated = approvals(old) and approvals(new)
     for word in edit.came("if"):
-        if word.scope == "condition" and edit.is_fresh(word.chunk) and not _brings_its_own_rule(edit, word):
-            condition = new.chunks[word.chunk]
+        condition = new.chunks[word.chunk]
+        is_bare = word.has("demand") or bool(edit.went("must") and edit.gained)
+        if word.scope == "condition" and (
+            is_bare or (edit.is_fresh(word.chunk) and not _brings_its_own_rule(edit, word))
+        ):
             is_restated = any(old.touches(w) and w.key not in old.keys for w in condition if w.key) and edit.lost
             if not (word.has("all") or is_restated or (gated and edit.lost)) and (edit.is_local or is_duty(old)):
                 return weakens(f"condition added: {new.quote(condition)}")
+    if edit.went("concession") and new.cues("if") and not new.cues("aside", "all") and is_duty(old):
+        return weakens(f"condition added: {new.quote(_clause(new, new.cues('if')[0]))}")
     if not edit.is_local:
         return None
+    for word in edit.came("relative"):
+        rest = [other for other in new.chunks[word.chunk] if other.start > word.start and other.key]
+        is_new = rest and all(other.key not in old.keys for other in rest) and len(edit.gained) >= len(edit.lost)
+        if is_new and is_duty(old) and _qualifies(edit, word) and not edit.came("not", "all"):
+            return weakens(f"narrowed: {new.quote([word, *rest])}")
     only = [
         word
         for word in edit.came("only")
@@ -118,7 +134,7 @@ def _inserted(edit: Revision) -> Verdict | None:
     """Words put into a rule that keeps all of its own."""
     old, new = edit.old, edit.new
     for word in edit.gained:
-        if word.scope == "aside" or word.has("now", "approval") or word.entry.number is not None:
+        if word.scope == "aside" or word.has("now", "approval") or (word.entry.number and word.scope == "main"):
             continue
         run = _run(edit, word)
         lead = next((w for w in run if not w.has("filler", "comma", "open")), word)
@@ -130,6 +146,10 @@ def _inserted(edit: Revision) -> Verdict | None:
         # One more noun at the end, as in "main" and "main branch", names the same thing.
         if edit.came("all", "must") or (run == [new.content[-1]] and new.language == "en"):
             continue
+        if word.head and not any(was.has("not") for was in new.words):
+            continue
+        if word.scope == "condition" and old.cues("if") and is_duty(old):
+            return weakens(f"condition narrowed: {new.quote(run)}")
         if (word.sign < 0 and old.forbids) or (edit.went("all", "must") and is_duty(old)):
             return weakens(f"narrowed: {new.quote(run)}")
         if lead.has("setting") and is_duty(old) and not any(w.entry.valence or w.entry.senses & _MANNER for w in run):
@@ -183,16 +203,15 @@ def is_tightened(edit: Revision) -> bool:
         return False
     if not edit.keeps_order or edit.went("must", "all", "only", "not", "until", "max", "min"):
         return False
-    if edit.lost:
-        is_freed = not edit.gained and is_duty(old) and not approvals(old)
-        is_whole = not new.cues("except")
-        return is_freed and all(
-            (w.scope == "exception" and is_whole) or (w.has("narrow") and w.sign < 0) for w in edit.lost
-        )
-    fresh = all(not any(w.key in old.keys for w in new.chunks[word.chunk] if w.key) for word in edit.gained)
-    return (
-        bool(edit.gained)
-        and fresh
-        and all(w.sign < 0 and w.scope == "main" and w.entry.valence <= 0 for w in edit.gained)
-        and not edit.came("not")
+    if not edit.lost:
+        runs = (_run(edit, word) for word in edit.gained)
+        is_listed = all(any(word.has("or", "list", "comma") for word in run) for run in runs)
+        is_banned = all(word.sign < 0 and word.scope == "main" and word.entry.valence <= 0 for word in edit.gained)
+        return bool(edit.gained) and is_listed and is_banned and not edit.came("not", "within")
+    if edit.gained or not is_duty(old) or approvals(old):
+        return False
+    return all(
+        (word.scope == "exception" and not new.cues("except"))
+        or (word.has("narrow") and (word.sign < 0 or bool(edit.came("all"))))
+        for word in edit.lost
     )

@@ -12,7 +12,9 @@ _STRUCK = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>")
 _COMMENT_MARK = re.compile(r"<!--|-->")
 _CODE = re.compile(r"`([^`]+)`")
 _MEANINGFUL = frozenset("<>=≤≥≠%$€£¥?+→←❌⛔✗✘✅✓✔") | {"<=", ">="}
-_PATH = re.compile(r"[\w.~*-]{0,80}/[\w./*-]{0,200}|(?<![\w-])--?\w+")
+_PATH = re.compile(
+    r"(?<![\w/.~*-])(?:[.~]{0,2}/[\w./*-]{1,200}|[\w.-]{1,80}/(?:[\w*-]{0,80}[./][\w./*-]{1,200}|(?!\w))|--?\w+)", re.A
+)
 
 
 def shown(text: str) -> str:
