@@ -5,7 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TextIO
 
 from soulgit.errors import SoulgitError
@@ -37,12 +37,15 @@ Line = str | Sequence[str | Span]
 
 @dataclass
 class Options:
-    """The options that every command takes, before or after its name."""
+    """The state of this run. The first three are the options that every command takes, before or after its name."""
 
     workspace: str | None = None
     personality: str | None = None
     json: bool = False
+    arguments: list[str] = field(default_factory=list)
     progress_shown: bool = False
+    transcript: tuple[list[bytes], list[bytes]] | None = None
+    """What went to stdout and to stderr, while `replay` records."""
 
 
 options = Options()
@@ -72,8 +75,7 @@ def out(lines: Iterable[Line], page: bool = False) -> None:
     text = "".join(f"{render(line, colour)}\n" for line in lines)
     _clear_progress()
     if not (page and sys.stdout.isatty() and text.count("\n") >= size().lines and _page(text)):
-        sys.stdout.write(text)
-        sys.stdout.flush()
+        _write(sys.stdout, text)
 
 
 def out_exact(data: bytes, text: str) -> None:
@@ -81,16 +83,13 @@ def out_exact(data: bytes, text: str) -> None:
     if sys.stdout.isatty():
         out(text.replace("\r\n", "\n").removesuffix("\n").split("\n"), page=True)
     else:
-        sys.stdout.flush()
-        sys.stdout.buffer.write(data)
-        sys.stdout.buffer.flush()
+        _write(sys.stdout, data)
 
 
 def say(*lines: Line) -> None:
     """Messages, to stderr."""
-    _clear_progress()
     colour = has_colour(sys.stderr)
-    sys.stderr.write("".join(f"{render(line, colour)}\n" for line in lines))
+    _write(sys.stderr, "".join(f"{render(line, colour)}\n" for line in lines))
 
 
 def warn(messages: Iterable[str], label: str = "note") -> None:
@@ -101,9 +100,7 @@ def warn(messages: Iterable[str], label: str = "note") -> None:
 def print_json(value: object) -> None:
     from soulgit.workspace.results import to_json
 
-    _clear_progress()
-    sys.stdout.write(json.dumps(to_json(value), indent=2 if sys.stdout.isatty() else None) + "\n")
-    sys.stdout.flush()
+    _write(sys.stdout, json.dumps(to_json(value), indent=2 if sys.stdout.isatty() else None) + "\n")
 
 
 def emit(value: object, lines: Callable[[], Iterable[Line]], page: bool = False) -> None:
@@ -156,6 +153,19 @@ def progress(doing: str, steps: int) -> None:
         sys.stderr.write(f"\r\x1b[K{safe(doing)}: {steps:,}")
         sys.stderr.flush()
         options.progress_shown = True
+
+
+def _write(stream: TextIO, text: str | bytes) -> None:
+    data = text if isinstance(text, bytes) else text.encode(stream.encoding or "utf-8", "backslashreplace")
+    _clear_progress()
+    if options.transcript:
+        options.transcript[stream is sys.stderr].append(data)
+    stream.flush()
+    # An unbuffered stream may take only part of what it is given.
+    rest = memoryview(data)
+    while rest:
+        rest = rest[stream.buffer.write(rest) :]
+    stream.buffer.flush()
 
 
 def _clear_progress() -> None:

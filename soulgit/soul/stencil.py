@@ -48,7 +48,8 @@ class Stencil:
     def fill(self, text: str) -> Filled | None:
         if not self._holes:
             return None
-        kept, values, sections = [], [], {}
+        kept, values = [], []
+        sections: dict[str, None] = {}
         end = 0
         for (fixed, unstamped, key), old in zip(self._holes, self._values, strict=True):
             start = end + len(fixed)

@@ -142,7 +142,10 @@ class Git:
 
     def attribute(self, path: str, name: str) -> str | bool | None:
         """What `.gitattributes` says about a path."""
-        return self._repo.get_attr(path, name)
+        try:
+            return self._repo.get_attr(path, name)
+        except (pygit2.GitError, OSError):  # it reads the index, and an unreadable one is named before any write
+            return None
 
     def entries(self, treeish: str, folder: str) -> dict[str, Entry]:
         """Every file and link below a folder, by its path inside it."""
@@ -293,7 +296,8 @@ def _unusable(path: Path, cause: str) -> SoulgitError:
     for sign, what in (("object format", "SHA-256 object ids"), ("refstorage", "reftable"), ("extension", cause)):
         if sign in cause:
             return SoulgitError("unsupported_repository", f"{path} uses what pygit2 cannot open: {what}", _ELSEWHERE)
-    if "owned" in cause:
+    owners = {place.stat().st_uid for place in (path, path / ".git")} if os.path.exists(path / ".git") else set()  # noqa: PTH110
+    if hasattr(os, "geteuid") and owners - {os.geteuid()}:
         hint = f"run soulgit as its owner, or `git config --global --add safe.directory {path}`"
         return SoulgitError("unsupported_repository", f"the repository at {path} belongs to another user", hint)
     return SoulgitError("no_repository", f"{path} is not the root of a git repository", "run `soulgit init` there")

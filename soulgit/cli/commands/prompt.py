@@ -1,8 +1,10 @@
+from datetime import UTC, datetime
 from typing import Annotated, Literal
 
 import typer
 
 from soulgit.cli.arguments import open_workspace
+from soulgit.cli.replay import Recording
 from soulgit.cli.terminal import emit, options, out_exact, table, warn
 
 
@@ -24,7 +26,13 @@ def run(
     ] = None,
 ) -> None:
     """Print the system prompt: the approved soul and skills, project files, memory, then an overlay."""
-    prompt = open_workspace().prompt(
+    from soulgit.prompt import time_line
+    from soulgit.workspace.prompting import prompt_inputs
+
+    ws = open_workspace()
+    recording = Recording(ws, lambda ws: prompt_inputs(ws, project, layout, session))
+    clock = time_line(datetime.now(UTC))
+    prompt = ws.prompt(
         project=project,
         layout=layout,
         identity=identity,
@@ -40,3 +48,6 @@ def run(
         emit({**vars(prompt), "sizes": counts}, lambda: table((name, f"{n:>9,}") for name, n in counts.items()))
     else:
         out_exact(f"{prompt.text}\n".encode(errors="surrogateescape"), prompt.text)
+    # A warning may be about something that passes, such as a personality that could not be created yet.
+    if not prompt.warnings:
+        recording.keep(clock=clock)

@@ -81,4 +81,5 @@ def _lines(result: "Reflection", dry_run: bool) -> Iterator[Line]:
         yield ["  Proposed ", Span(proposal.id, "yellow"), f" for {titles(proposal.sections)}: {proposal.reason}."]
         yield f"    Review it with `soulgit diff {proposal.id}`."
     for message in result.request or ():
-        yield from ("", [Span(f"It would send, as {message['role']}:", "bold")], *message["content"].split("\n"))
+        yield from ("", [Span(f"It would send, as {message['role']}:", "bold")])
+        yield from message["content"].split("\n")

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import open_workspace
-from soulgit.cli.terminal import Line, Span, emit, render, size, table, width
+from soulgit.cli.replay import Recording
+from soulgit.cli.terminal import Line, Span, emit, options, render, size, table, width
 from soulgit.cli.views import ago, score
 
 if TYPE_CHECKING:
@@ -25,8 +26,15 @@ def run(
     ] = False,
 ) -> int:
     """Every agent's version, scores, inbox and live file. It changes nothing."""
-    status = open_workspace().status()
+    from soulgit.workspace.inputs import guarded_files
+
+    ws = open_workspace()
+    # The JSON and the full screen also tell when something last checked.
+    recording = Recording(ws, guarded_files) if check and not options.json else None
+    status = ws.status()
     emit(status, lambda: _check_lines(status) if check else _lines(status))
+    if recording and status.clean:
+        recording.keep()
     return 1 if check and not status.clean else 0
 
 
@@ -86,7 +94,7 @@ def _table(agents: "list[AgentStatus]") -> Iterator[Line]:
     ]
     files = [Span(file, "dim") for file in ("live file", *(_short(agent.live_file) for agent in agents))]
     wide = list(table([*row, file] for row, file in zip(rows, files, strict=True)))
-    if all(width(render(line, colour=False)) <= size().columns for line in wide):
+    if not sys.stdout.isatty() or all(width(render(line, colour=False)) <= size().columns for line in wide):
         yield from wide
         return
     for row, agent in zip(rows[1:], agents, strict=True):

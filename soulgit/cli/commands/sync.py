@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from soulgit.cli.arguments import open_workspace
+from soulgit.cli.replay import Recording
 from soulgit.cli.terminal import Line, emit, warn
 
 if TYPE_CHECKING:
@@ -11,10 +12,16 @@ if TYPE_CHECKING:
 
 def run() -> int:
     """Keep each unapproved edit as a proposal, and put the approved text back."""
-    result = open_workspace().sync()
+    from soulgit.workspace.inputs import guarded_files
+
+    ws = open_workspace()
+    recording = Recording(ws, guarded_files)
+    result = ws.sync()
     emit(result, lambda: _lines(result))
     warn(result.notes)
     warn(result.problems, "error")
+    if not any(vars(result).values()):
+        recording.keep(marks_checked=ws.covered() == ws.using(None).covered())
     return 1 if result.problems else 0
 
 
