@@ -18,7 +18,8 @@ class Point:
     left: float
     width: float
     """Of the strip that answers to the pointer."""
-    fell: bool
+    fell: list[str]
+    """The scores that this version lowered."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def chart_of(scores: Sequence[Score]) -> Chart:
     shown = _notable(scores, falls)
     edges = [0, *((x(a) + x(b)) / 2 for a, b in pairwise(shown)), 100]
     points = [
-        Point(scores[index], x(index), round(left, 2), round(right - left, 2), falls[index] > 0)
+        Point(scores[index], x(index), round(left, 2), round(right - left, 2), _fell(scores, index))
         for index, (left, right) in zip(shown, pairwise(edges), strict=True)
     ]
     ticks = sorted({round(last * step / (_TICKS - 1)) for step in range(_TICKS)})
@@ -62,6 +63,11 @@ def chart_of(scores: Sequence[Score]) -> Chart:
 
 def height(score: float) -> float:
     return round(100 * (1 - score), 1)
+
+
+def _fell(scores: Sequence[Score], index: int) -> list[str]:
+    before, after = scores[max(index - 1, 0)], scores[index]
+    return [name for name in ("alignment", "retention") if getattr(after, name) < getattr(before, name)]
 
 
 def _stretches(count: int, most: int) -> list[range]:

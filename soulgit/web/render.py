@@ -16,7 +16,7 @@ from markupsafe import Markup
 from soulgit.soul.change import Change
 from soulgit.soul.credentials import mask
 from soulgit.soul.schema import section_title
-from soulgit.soul.words import word_diff
+from soulgit.soul.words import Mark, word_diff
 from soulgit.web.chart import height
 from soulgit.workspace.live import duration
 
@@ -57,7 +57,9 @@ def _environment() -> Environment:
         auto_reload=False,
     )
     environment.globals.update(style=Markup(_style()), word_diff=word_diff, height=height, section_title=section_title)
+    environment.tests.update(mostly_same=_mostly_same)
     environment.filters.update(
+        abridged=_abridged,
         ago=_ago,
         by_section=_by_section,
         counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
@@ -104,6 +106,17 @@ def _message(text: str) -> Markup:
 def _by_section(changes: Iterable[Change]) -> list[tuple[str, list[tuple[int, Change]]]]:
     """With each change its index, by which `approve` knows it."""
     return [(key, list(group)) for key, group in groupby(enumerate(changes), lambda entry: entry[1].section)]
+
+
+def _mostly_same(runs: list[tuple[Mark, str]]) -> bool:
+    """A small edit reads well on one line. A rewrite does not, and gets a line for each side."""
+    return 2 * sum(len(text) for mark, text in runs if mark == "same") >= sum(len(text) for _, text in runs)
+
+
+def _abridged(runs: list[tuple[Mark, str]]) -> list[tuple[Mark, str]]:
+    """Shortens the middle of each long run, so that an edit at the end of a long rule still shows."""
+    short = [(mark, text if len(text) < 400 else f"{text[:150]} … {text[-150:]}") for mark, text in runs[:60]]
+    return short if len(runs) == len(short) else [*short, ("same", " …")]
 
 
 def _day(time: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 
 from soulgit.soul.document import Soul
-from soulgit.soul.schema import section_title
+from soulgit.soul.schema import REFLECTION_LABELS, section_title
 from soulgit.workspace.diffing import Diff
 from soulgit.workspace.facade import Workspace
 from soulgit.workspace.results import Version
@@ -37,7 +37,8 @@ def entries(ws: Workspace, versions: Sequence[Version], first: int, fold: bool =
 
 
 def is_routine(version: Version) -> bool:
-    return version.source == "reflection" and not version.proposal
+    """The source is only a claim, so a version that strays from reflection's sections is never folded away."""
+    return version.source == "reflection" and not version.proposal and REFLECTION_LABELS.keys() >= {*version.sections}
 
 
 def page_of(
