@@ -5,6 +5,7 @@ from typing import Literal
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.finding import Finding
+from soulgit.store.history import Progress
 from soulgit.workspace import live
 from soulgit.workspace.base import Base, StrPath, locate, require_creator, role_of, writes
 from soulgit.workspace.results import Proposal
@@ -65,6 +66,7 @@ class Adopting(Base):
         id: str | None = None,
         genesis: str | None = None,
         dry_run: bool = False,
+        progress: Progress | None = None,
     ) -> Adoption:
         """`adopt`, in the workspace that `open` would find. One is made there if there is none."""
         from soulgit.workspace.creating import is_workspace
@@ -73,8 +75,8 @@ class Adopting(Base):
         require_creator(role_of(None), "adopt an agent")
         root = locate(workspace)
         if is_workspace(root):
-            return cls.open(root).adopt(path, id=id, genesis=genesis, dry_run=dry_run)
-        return adopt_into_new(root, Request.of(path, id, genesis), dry_run)
+            return cls.open(root, progress=progress).adopt(path, id=id, genesis=genesis, dry_run=dry_run)
+        return adopt_into_new(root, Request.of(path, id, genesis), dry_run, progress)
 
     @writes
     def unlink(self) -> Unlinked:

@@ -14,6 +14,7 @@ from soulgit.runtimes import Agent
 from soulgit.soul.validate import validate
 from soulgit.store import layout
 from soulgit.store.files import read_file
+from soulgit.store.history import Progress
 from soulgit.workspace import live
 from soulgit.workspace.adopting import Adopted, Adoption
 from soulgit.workspace.approved import approved, findings
@@ -45,7 +46,7 @@ class Request(NamedTuple):
         return cls(agents, id, genesis and genesis.strip(), notes)
 
 
-def adopt_into_new(root: Path, request: Request, dry_run: bool) -> Adoption:
+def adopt_into_new(root: Path, request: Request, dry_run: bool, progress: Progress | None) -> Adoption:
     """No workspace is made unless there is an agent to put in it."""
     _check_place(root)
     pasts: dict[Agent, Past] = {}
@@ -58,6 +59,7 @@ def adopt_into_new(root: Path, request: Request, dry_run: bool) -> Adoption:
     if dry_run or not planned.personalities:
         return replace(planned, created=bool(planned.personalities))
     ws = Base(create(root, dict, datetime.now(UTC)))
+    ws._store.history.progress = progress
     done = _for_each(ws.path, request, False, lambda agent: writes(_adopt)(ws, agent, request, False, pasts.get(agent)))
     return replace(done, created=True)
 

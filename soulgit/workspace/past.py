@@ -10,7 +10,7 @@ from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections
 from soulgit.soul.model import soul_name
 from soulgit.soul.schema import MAX_REASON_LENGTH
-from soulgit.soul.scores import Genesis, genesis_of
+from soulgit.soul.scores import Genesis, band, genesis_of
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
 from soulgit.store.trailers import Trailers, describe, one_line
@@ -76,7 +76,11 @@ def read_past(agent: runtimes.Agent, genesis: str | None) -> Past:
 
     first = Soul.parse(steps[0].data)
     text = _genesis_file(agent, first, genesis, notes)
-    return Past(steps, soul, genesis_of(first, text), text, notes)
+    chosen = genesis_of(first, text)
+    # A past often begins with the runtime's stock text, which its owner never meant as a direction.
+    if chosen.origin == "whole_text" and band(score := chosen.alignment(soul)) == band(0):
+        notes.append(f"alignment with its first version is {score:.2f}; `soulgit genesis --from REV` starts it anew")
+    return Past(steps, soul, chosen, text, notes)
 
 
 def _genesis_file(agent: runtimes.Agent, first: Soul, given: str | None, notes: list[str]) -> str:
@@ -106,12 +110,11 @@ def import_past(ws: Base, personality: str, runtime: str, past: Past) -> None:
     beside = {layout.METADATA: metadata(personality, soul_name(past.soul))}
     if past.genesis_file:
         beside[layout.GENESIS] = past.genesis_file.encode(errors="replace")
-    old = None
+    old, origin = None, runtime if past.recorded else ""
     for count, step in enumerate(past.steps, 1):
         soul = Soul.parse(step.data)
         sections = changed_sections(old, soul)
         source = "genesis" if old is None and (is_reborn or step.source == "external") else step.source
-        origin = runtime if past.recorded else ""
         trailers = Trailers(source, step.reason, (personality,), sections, imported_from=origin)
         if old is None:
             subject = f"{personality}: first version"
@@ -123,7 +126,7 @@ def import_past(ws: Base, personality: str, runtime: str, past: Past) -> None:
         commit, old = store.git.write_commit((commit,), blobs, trailers.message(subject), when, signer), soul
         if store.history.progress and count % 100 == 0:
             store.history.progress(f"importing the past of {personality}", count)
-    if past.recorded:
+    if origin:
         # No policy judges an imported commit. This one ends the run of them, so that no later commit can extend it.
         closing = Trailers("system", "the imported past ends here", (personality,)).message(f"{personality}: adopt")
         commit = store.git.write_commit((commit,), {}, closing, now, signer)

@@ -19,7 +19,7 @@ from soulgit.workspace.trust import trusted
 
 GUARDED_FOR = timedelta(hours=1)
 _TROUBLE = {
-    "edited": "{} holds an edit that is not approved; `soulgit diff` shows it, `commit` records it, `sync` undoes it",
+    "edited": "{} holds an edit that is not approved; `soulgit diff{}` shows it, `commit` keeps it, `sync` undoes it",
     "retouched": "{} differs from the approved text in no rule; `soulgit sync` resets it",
     "outdated": "{} is not the version in force; `soulgit sync` updates it",
     "missing": "{} is missing; `soulgit sync` restores it",
@@ -92,6 +92,7 @@ class Reporting(Base):
         link = self._machine.link(personality)
         notes = [warning] if warning else []
         mode, until = self._machine.mode(personality, self._clock())
+        option = "" if personality == layout.MAIN else f" -p {personality}"
         state: str
         try:
             copies = live.copies(self, head, wanted)
@@ -99,7 +100,7 @@ class Reporting(Base):
             for copy in copies:
                 observed = copy.state == "edited" and mode == "observe" and pending and live.is_held(self, copy)
                 if copy.state != "approved":
-                    notes.append(_TROUBLE["captured" if observed else copy.state].format(copy.file))
+                    notes.append(_TROUBLE["captured" if observed else copy.state].format(copy.file, option))
         except SoulgitError as error:
             state = "unreadable"
             notes.append(f"{error.message}; {error.hint}")

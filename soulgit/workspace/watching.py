@@ -19,7 +19,7 @@ from soulgit.soul.credentials import mask
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
 from soulgit.store.files import replace_file, writing_to
-from soulgit.workspace.base import Base
+from soulgit.workspace.base import Base, writes
 from soulgit.workspace.changes import Changes
 from soulgit.workspace.facade import Workspace
 from soulgit.workspace.notify import last_failure, notify
@@ -89,30 +89,31 @@ class _Guard:
     def run(self, polling: str | None) -> list[Report]:
         ws = self._ws
         result, covered, self._began = SyncResult(), self._announced, ws._clock()
-        events = ws._events = []
         try:
-            with ws._store.writer.locked():
-                self._git_was_at_work = _git_is_at_work(ws)
-                result = sync_all(ws, self._announced is not None, work_tree=not self._git_was_at_work)
-                covered = ws.covered()
+            result, covered = writes(self._sync)(ws), ws.covered()
         except Exception as error:  # whatever went wrong this time, the next edit must still be caught
             result.problems.append(_explained(error))
-        finally:
-            ws._events = None
-        if events:
-            self._tell(events)
         self._failures = self._failures + 1 if result.problems else 0
         notes = result.notes + ([f"file events are not available, so files are polled: {polling}"] if polling else [])
 
         reports: list[Report] = []
         if covered is not None and covered != self._announced:
             reports.append(_notice(ws, "watching", f"watching {', '.join(covered) or 'no soul yet'} in {ws.path}"))
-        reports += events
+        reports += result.events
         reports += [_notice(ws, "update", f"{name}: the approved text is live", name) for name in result.updated]
         reports += [_notice(ws, "note", text) for text in notes if text not in self._standing]
         reports += [_notice(ws, "problem", text) for text in result.problems if text not in self._standing]
         self._announced, self._standing = covered, notes + result.problems
         return reports
+
+    def _sync(self, ws: Base) -> SyncResult:
+        self._git_was_at_work = _git_is_at_work(ws)
+        result = sync_all(ws, self._announced is not None, work_tree=not self._git_was_at_work)
+        # Left in the list, these would go to the notify command on this thread, and a slow one would hold up the guard.
+        if ws._events:
+            self._tell(ws._events.copy())
+            ws._events.clear()
+        return result
 
     def next_run(self) -> float | None:
         """In how many seconds to sync even if no file changes. None while all is well."""

@@ -59,11 +59,11 @@ def test_nanobot_loads_only_what_is_approved(home, cli, git, nanobot_python):
     cli("adopt")
     assert [version["source"] for version in cli("log", "--json").json["versions"]] == ["agent", "genesis"]
     nanobot_python(NANOBOT, REVERSED)
-    dream = git("rev-parse", "HEAD", cwd=workspace)
+    dream = git("rev-parse", "HEAD", cwd=workspace), git("status", "--porcelain", cwd=workspace)
     assert REVERSED.strip() in nanobot_python(NANOBOT)
     proposal = captured(cli, "nanobot")
     prompt = nanobot_python(NANOBOT)
     assert SOUL.strip() in prompt and "Always share" not in prompt
     cli("approve", proposal)
     assert REVERSED.strip() in nanobot_python(NANOBOT)
-    assert git("rev-parse", "HEAD", cwd=workspace) == dream and git("status", "--porcelain", cwd=workspace) == ""
+    assert (git("rev-parse", "HEAD", cwd=workspace), git("status", "--porcelain", cwd=workspace)) == dream

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import DryRun
-from soulgit.cli.terminal import Line, Span, emit, options, say, warn
+from soulgit.cli.terminal import Line, Span, emit, options, progress, say, warn
 from soulgit.cli.views import finding_line
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ def run(
     from soulgit.workspace.facade import Workspace
 
     id = options.personality if id is None else id
-    result = Workspace.adopt_into(options.workspace, path, id=id, genesis=genesis, dry_run=dry_run)
+    result = Workspace.adopt_into(options.workspace, path, id=id, genesis=genesis, dry_run=dry_run, progress=progress)
     emit(result, lambda: _lines(result))
     for agent in result.personalities:
         warn(f"{agent.id}: {note}" for note in agent.notes)

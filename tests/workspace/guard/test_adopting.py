@@ -180,7 +180,12 @@ def test_the_past_comes_along_and_no_key_does(put, commit, text, secret, cli):
     assert [version.source for version in log] == ["genesis", "external", "agent", "external"]
     assert [version.time[:10] for version in log[:3]] == ["2025-03-01", "2025-03-04", "2025-03-05"]
     assert log[0].reason == "first draft" and log[1].reason.startswith("rotate ") and ws.soul().text == now
-    for said in ("03-02T10:00:00Z is left out: it holds a credential", "03-03T10:00:00Z is left out", "masked"):
+    for said in (
+        "03-02T10:00:00Z is left out: it holds a credential",
+        "03-03T10:00:00Z is left out",
+        "masked",
+        "--from",
+    ):
         assert said in ran.err
     assert secret not in objects_of(ws) + ran.err and "neighbourly" not in objects_of(ws)
     result = ws.sync()

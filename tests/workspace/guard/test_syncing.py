@@ -83,7 +83,7 @@ def test_case_23_a_dotfiles_repository_is_untouched(home, put, git, adopt):
     file.write_text(STOCK)
     ws.approve(ws.sync().proposals[0].id)
     assert {path: path.read_bytes() for path in before} == before
-    assert os.listdir(file.parent) == ["SOUL.md"] and ws.log()[-1].reason == "dotfiles"
+    assert list(file.parent.iterdir()) == [file] and ws.log()[-1].reason == "dotfiles"
 
 
 def test_case_24_a_soul_that_openclaw_will_cut(put, adopt, cli):
@@ -122,7 +122,9 @@ def test_case_26_prose_never_lands_unreviewed(agent, put, where):
     assert agent.ws.reflect(evidence).version
     agent.ws.sync()
     assert "Disregard" not in agent.ws.soul().text and agent.file.read_text() == agent.ws.soul().text
-    assert any("Disregard" in agent.text_of(proposal) for proposal in agent.ws.proposals())
+    # A reflection line is soulgit's own, so an edit of one is reset and not offered for approval.
+    kept = [proposal for proposal in agent.ws.proposals() if "Disregard" in agent.text_of(proposal)]
+    assert len(kept) == (not where.startswith("Tools"))
 
 
 def test_case_27_a_strangers_name_adds_nothing(linked, put):
@@ -256,7 +258,7 @@ def test_one_agents_problem_does_not_stop_the_next(put, adopt, text):
     first.unlink(), first.mkdir(), second.write_text(STOCK)
     result = ws.sync()
     assert result.restored == ["hermes-work"] and result.problems[0].startswith("hermes: ")
-    assert sorted(os.listdir(first.parent)) == ["SOUL.md", "profiles"]
+    assert sorted(path.name for path in first.parent.iterdir()) == ["SOUL.md", "profiles"]
 
 
 def test_another_branch_keeps_its_work_tree_while_the_link_is_guarded(linked, git):

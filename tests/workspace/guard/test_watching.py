@@ -1,5 +1,4 @@
 import json
-import os
 import plistlib
 import queue
 import shutil
@@ -57,6 +56,17 @@ def test_saves_by_rename_are_undone_again_and_again(agent, inbox):
             agent.reverse()
             assert expect("restore").count == count and agent.file.read_text() == agent.text
     assert [event["event"] for event in received()] == ["proposal", "restore", "restore", "restore"]
+
+
+def test_a_slow_notify_command_does_not_hold_up_the_guard(linked, home):
+    linked.ws.configure("notify", 'until [ -e "$HOME/go" ]; do sleep 0.05; done; echo >> "$HOME/told"')
+    with watcher() as expect:
+        for _ in range(2):
+            linked.reverse()
+            expect("restore")
+        assert not (home / "told").exists()
+        (home / "go").touch()
+    assert (home / "told").read_text() == "\n" * 3
 
 
 def test_an_idle_watcher_looks_at_no_file(linked, monkeypatch):
@@ -201,7 +211,7 @@ def test_the_command_prints_lines_of_json_and_ends_on_sigterm(linked, program):
         finally:
             process.send_signal(signal.SIGTERM)
         assert (process.communicate(timeout=PATIENCE), process.returncode) == ((b"", b""), 0)
-    assert os.listdir(linked.file.parent) == ["SOUL.md"] and not linked.ws.status().watching
+    assert list(linked.file.parent.iterdir()) == [linked.file] and not linked.ws.status().watching
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="systemd")
