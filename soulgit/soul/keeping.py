@@ -12,6 +12,8 @@ from soulgit.soul.policy import GENESIS, identity_bullets
 from soulgit.soul.rules import Part
 from soulgit.soul.schema import FRONTMATTER, REFLECTION_LABELS
 
+_GENESIS_SECTION = "genesis_prompt"
+
 
 def with_section(soul: Soul, source: Soul, key: str) -> Soul:
     """`soul` with one section as `source` has it, or without it if `source` has none."""
@@ -42,7 +44,7 @@ def with_locks(soul: Soul, holder: Soul, broken: Collection[str]) -> Soul:
     """Put the `broken` locked parts back as `holder` has them."""
     for name in broken:
         if name == GENESIS:
-            soul = with_section(soul, holder, "genesis_prompt")
+            soul = with_section(soul, holder, _GENESIS_SECTION)
             continue
         if name in identity_bullets(holder) or name in identity_bullets(soul):
             soul = with_section(soul, holder, "identity")
@@ -82,9 +84,9 @@ def with_reflection(soul: Soul, current: Soul) -> Soul:
 
 def undo(before: Soul, after: Soul, today: Soul) -> Merge:
     """`today` without the change from `before` to `after`."""
-    earlier, then = ({rule.text for _, rule in soul.rules()} for soul in (before, after))
-    brought = then - earlier
-    rewritten = {section.key for section, rule in before.rules() if rule.text not in then}
+    earlier, then = ({(section.key, rule.text) for section, rule in soul.rules()} for soul in (before, after))
+    brought = {text for _, text in then} - {text for _, text in earlier}
+    rewritten = {key for key, _ in earlier - then}
     # A plain addition that has gone since is undone already, and is not whatever now stands in its place.
     origins = {section.key: [Origin(0, 0)] * len(section.rules) for section in after.sections}
     for (section, rule), _ in follow(after, origins, today, 1)[1]:
@@ -98,7 +100,9 @@ def undo(before: Soul, after: Soul, today: Soul) -> Merge:
             before = with_section(before, after.splice(section.body_start, section.end, "\n"), section.key)
     soul, conflicts = merge(after, today, before)
     # A rule that has since moved to another section is out of the merge's reach.
-    stranded = [section.key for section, rule in soul.rules() if rule.text in brought]
+    stranded = [
+        section.key for section, rule in soul.rules() if rule.text in brought and section.key != _GENESIS_SECTION
+    ]
     return Merge(soul, tuple(dict.fromkeys([*conflicts, *stranded])))
 
 

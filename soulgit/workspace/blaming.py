@@ -10,6 +10,7 @@ from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import find_section
 from soulgit.soul.lineage import Origin, Origins, follow
+from soulgit.soul.pairing import Place
 from soulgit.soul.schema import same_section, section_key
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
@@ -63,13 +64,9 @@ class Blaming(Base):
             trace.reach(head, listed)
         trace.advance(reversed(aside.values()))
 
-        rules = list(_standing(soul, trace.origins))
-        if deleted:
-            standing = {rule.text for rule in rules}
-            rules = sorted(
-                (rule for rule in trace.gone.values() if rule.text not in standing),
-                key=lambda rule: (-(rule.removed or 0), rule.line),
-            )
+        gone = sorted(trace.gone.values(), key=lambda rule: (-(rule.removed or 0), rule.line))
+        origins = (origin for found in soul.sections for origin in trace.origins.get(found.key, ()))
+        rules = gone if deleted else [*_numbered(soul, zip(soul.rules(), origins, strict=True))]
         if section is not None:
             key = section_key(section) if deleted and not soul.section(section) else find_section(soul, section).key
             rules = [rule for rule in rules if same_section(rule.section, key)]
@@ -110,12 +107,11 @@ class _Trace:
         old = self._history.blobs.soul(self._node.blob) if self._node else Soul("")
         soul = self._history.blobs.soul(node.blob)
         self.origins, gone = follow(old, self.origins, soul, node.number)
-        offset, line = 0, 1
-        for (section, rule), origin in sorted(gone, key=lambda entry: entry[0][0].start) if self._deleted else ():
-            line = line + old.text.count("\n", offset, section.body_start)
-            offset = section.body_start
-            at = line + section.body.count("\n", 0, rule.start)
-            self.gone[rule.text] = _Rule(section.key, at, rule.text, *origin, node.number)
+        if not self._deleted:
+            return
+        self.gone |= {rule.text: rule for rule in _numbered(old, gone, node.number)}
+        for _, rule in soul.rules():
+            self.gone.pop(rule.text, None)
 
     def _resume(self, head: Approved, node: Node) -> int:
         """Load the newest trace at or before `node`, and return its version."""
@@ -136,13 +132,12 @@ def _key(node: Node) -> str:
     return node.commit + node.personality
 
 
-def _standing(soul: Soul, origins: Origins) -> Iterator[_Rule]:
+def _numbered(soul: Soul, rules: Iterable[tuple[Place, Origin]], removed: int | None = None) -> Iterator[_Rule]:
     offset, line = 0, 1
-    for section in soul.sections:
-        for rule, origin in zip(section.rules, origins.get(section.key, ()), strict=True):
-            line += soul.text.count("\n", offset, section.body_start + rule.start)
-            offset = section.body_start + rule.start
-            yield _Rule(section.key, line, rule.text, *origin)
+    for (section, rule), origin in sorted(rules, key=lambda entry: entry[0][0].start + entry[0][1].start):
+        line += soul.text.count("\n", offset, section.body_start + rule.start)
+        offset = section.body_start + rule.start
+        yield _Rule(section.key, line, rule.text, *origin, removed)
 
 
 def _blame(rule: _Rule, by: Version, removed: Version | None) -> Blame:

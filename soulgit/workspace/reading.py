@@ -100,19 +100,24 @@ def _squashed(ws: Base, head: Approved) -> dict[str, Version]:
 
 def _mentioning(history: History, nodes: Iterable[Node], phrase: str, section: str | None) -> Iterator[Node]:
     """The versions that change how often a phrase occurs, whatever its case and wherever its lines break."""
-    wanted = _flat(phrase)
-    if not wanted:
+    words = re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", phrase.casefold())
+    if not words:
         raise SoulgitError("usage", "the phrase to look for is empty", "give a word or more")
-    longest = max(phrase.casefold().split(), key=len)
+    # A script without spaces may break between any two characters.
+    gaps = [r"\s*+" if re.search(f"[{UNSPACED}]", a[-1] + b[0]) else r"\s++" for a, b in pairwise(words)]
+    wanted = re.compile("".join(re.escape(word) + gap for word, gap in zip(words, [*gaps, ""], strict=True)))
 
     @lru_cache(maxsize=4)
     def count(blob: str) -> int:
         soul = history.blobs.soul(blob)
-        if longest.isascii() and longest not in soul.text.casefold():
-            return 0
-        found = soul.by_key.get(section or "")
-        text = found.text if found else "" if section and section != FRONTMATTER else soul.unstamped
-        return _flat(text).count(wanted)
+        text = soul.text
+        if section == FRONTMATTER:
+            text = soul.unstamped_frontmatter
+        elif section:
+            text = soul.by_key[section].text if section in soul.by_key else ""
+        elif wanted.search(soul.frontmatter.casefold()):  # Only then is it worth the time to take the stamps out.
+            text = soul.unstamped
+        return len(wanted.findall(text.casefold()))
 
     for step, (node, older) in enumerate(pairwise(chain(nodes, [None])), 1):
         if history.progress and step % 2000 == 0:
@@ -121,8 +126,3 @@ def _mentioning(history: History, nodes: Iterable[Node], phrase: str, section: s
             previous = older if older and older.number == node.number - 1 else history.previous(node)
             if count(node.blob) != (count(previous.blob) if previous else 0):
                 yield node
-
-
-def _flat(text: str) -> str:
-    text = " ".join(text.casefold().split())
-    return text if text.isascii() else re.sub(f" (?<=[{UNSPACED}] )(?=[{UNSPACED}])", "", text)

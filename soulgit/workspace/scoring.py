@@ -89,7 +89,7 @@ def retentions(store: Store, nodes: list[Node]) -> list[float]:
     firsts = {origin: history.blobs.soul(blob) for origin, blob in origins.items()} if len(known) < len({*keys}) else {}
     fresh = {
         key: retention(firsts[node.origin], history.blobs.soul(node.rules_blob))
-        for key, node in zip(keys, nodes, strict=True)
+        for key, node in dict(zip(keys, nodes, strict=True)).items()
         if key not in known
     }
     history.remember("retention", fresh)

@@ -50,6 +50,8 @@ def test_deleted_rules_name_their_removal_until_they_come_back(ws):
     ws.restore("v1")
     assert [rule.text for rule in ws.blame(deleted=True, section="Notes")] == ["Water the plants.", RULE]
     assert (ws.blame(deleted=True, section="values"), find(ws, "Grow").version) == ([], 5)
+    rewrite(ws, ("Grow:", "Learn:"))
+    assert ws.blame(deleted=True, section="values") == []
 
 
 def test_only_new_versions_are_read_and_the_cache_changes_no_answer(ws, monkeypatch):

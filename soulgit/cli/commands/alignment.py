@@ -91,7 +91,7 @@ def _row(span: "Sequence[Score]") -> _Row:
     steady = all(f"{min(column):.2f}" == f"{max(column):.2f}" for column in values)
     note = f"{len(span):,} versions, {'all the same' if steady else 'at their lowest'}"
     name = Span(f"v{first.version}-{last.version}", "dim")
-    return name, Span(last.time[:10], "dim"), *(score(min(column)) for column in values), "", Span(note, "dim")
+    return name, Span(first.time[:10], "dim"), *(score(min(column)) for column in values), "", Span(note, "dim")
 
 
 def _comparison(diff: "Diff") -> Iterator[Line]:
