@@ -67,15 +67,7 @@ class Soul:
 
     @classmethod
     def parse(cls, data: bytes | str) -> Self:
-        if isinstance(data, str):
-            data = Form().encode(data)
-        if len(data) > MAX_SOUL_BYTES:
-            raise SoulgitError(
-                "too_large",
-                f"the soul is over the limit of 1 MiB ({MAX_SOUL_BYTES:,} bytes)",
-                "move reference material into skills or memory files",
-            )
-        return cls(*decode(data))
+        return cls(*_decoded(data, "the soul"))
 
     def to_bytes(self) -> bytes:
         return self.form.encode(self.text)
@@ -201,6 +193,23 @@ class Soul:
             elif title := _without_closing_hashes(found[2].strip()):
                 headings.append((len(found[1]), title, found.start(), min(found.end() + 1, len(self.text))))
         return headings
+
+
+def checked_text(data: bytes | str, name: str) -> str:
+    """Any text that goes into a soul or beside it, held to a soul's size and encodings."""
+    return _decoded(data, name)[0]
+
+
+def _decoded(data: bytes | str, name: str) -> tuple[str, Form]:
+    if isinstance(data, str):
+        data = Form().encode(data)
+    if len(data) > MAX_SOUL_BYTES:
+        raise SoulgitError(
+            "too_large",
+            f"{name} is over the limit of 1 MiB ({MAX_SOUL_BYTES:,} bytes)",
+            "move reference material into skills or memory files",
+        )
+    return decode(data, name)
 
 
 _STAMP_VALUE = re.compile(r"""["']?[\d.:+TZ -]{0,40}["']?""")

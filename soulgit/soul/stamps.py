@@ -17,7 +17,9 @@ def stamp(soul: Soul, version: int, alignment: float, updated: datetime, reflect
     values = {"version": str(version), "updated_at": rfc3339(updated), "genesis_alignment": f"{alignment:.4f}"}
     if reflected:
         values["last_reflected"] = rfc3339(updated)
-    return _with_stamps(soul, values)
+    stamped = _with_stamps(soul, values)
+    # A longer stamp must not take a soul past the size limit, which `parse` holds it to.
+    return stamped if len(stamped.text) <= len(soul.text) else Soul.parse(stamped.to_bytes())
 
 
 def stamped_like(soul: Soul, other: Soul) -> Soul:

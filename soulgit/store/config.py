@@ -1,6 +1,8 @@
 """`soulgit.toml`: the settings that every clone shares."""
 
+import re
 import tomllib
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, fields
 from functools import lru_cache
@@ -30,7 +32,7 @@ def parse_config(data: bytes) -> Config:
     try:
         table = _respelled(tomllib.loads(text), str.lower)
     except (ValueError, RecursionError) as error:
-        raise _invalid(f"is not valid TOML: {error}") from None
+        raise _invalid(f"is not valid TOML: {error}{_lookalike(text, str(error))}") from None
     if "format" not in table:
         raise _invalid(f"has no `format = {FORMAT}` line")
     if _typed(table, "format", int, FORMAT) > FORMAT:
@@ -72,6 +74,13 @@ def new_config(branch: str, demo: bool = False) -> bytes:
     thresholds.add("drift", tomlkit.item(Config.drift).comment("below this alignment, reflection proposes the genesis"))
     document.add("thresholds", thresholds)
     return tomlkit.dumps(document).encode()
+
+
+def _lookalike(text: str, error: str) -> str:
+    """A no-break space or a curly quote looks right to whoever reads the line."""
+    place = re.search(r"line (\d+), column (\d+)", error)
+    char = text.split("\n")[int(place[1]) - 1][int(place[2]) - 1 :][:1] if place else ""
+    return "" if char.isascii() else f", where it has U+{ord(char):04X} ({unicodedata.name(char, 'unnamed').lower()})"
 
 
 def _respelled(table: dict[str, Any], spelling: Callable[[str], str]) -> dict[str, Any]:

@@ -10,8 +10,7 @@ from typing import Self
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.soul.document import Soul
-from soulgit.soul.encoding import decode
+from soulgit.soul.document import Soul, checked_text
 from soulgit.soul.merge import changed_sections
 from soulgit.soul.model import soul_name
 from soulgit.soul.policy import GENESIS
@@ -48,13 +47,14 @@ class Creating(Base):
         constitution: StrPath | None = None,
     ) -> Self:
         """Make `path` a workspace. Souls that are there stay untouched; a workspace that is there is just opened."""
-        root = Path(path).expanduser().resolve()
+        root = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
         if is_workspace(root):
             return cls.open(root)
         fields = {"name": name, "address": address, "creator": creator, "constitution_hash": _hash_of(constitution)}
         given = {key: value for key, value in fields.items() if value}
         now = datetime.now(UTC)
-        return cls(create(root, lambda: _first_files(root, (genesis or "").strip(), given, now), now))
+        purpose = checked_text(genesis or "", "the genesis").strip()
+        return cls(create(root, lambda: _first_files(root, purpose, given, now), now))
 
 
 def is_workspace(root: Path) -> bool:
@@ -174,7 +174,7 @@ def _first_files(root: Path, genesis: str, fields: dict[str, str], now: datetime
         for name in (layout.METADATA, layout.GENESIS):
             path = layout.path_of(personality, name)
             if data := read_file(root / path) or defaults.get(name):
-                check_beside(path, decode(data, path)[0])
+                check_beside(path, checked_text(data, path))
                 files[path] = data
     return files
 
@@ -185,7 +185,7 @@ def _starter(root: Path, genesis: str, fields: dict[str, str], now: datetime) ->
             raise SoulgitError("bad_path", f"{file} is not spelled {layout.SOUL}", "rename it, or `soulgit adopt` it")
     stated = read_file(root / layout.GENESIS)
     soul = starter(
-        genesis or (decode(stated, layout.GENESIS)[0].strip() if stated else "") or DEFAULT_GENESIS, now, fields
+        genesis or (checked_text(stated, layout.GENESIS).strip() if stated else "") or DEFAULT_GENESIS, now, fields
     )
     if errors := introduced(None, soul):
         raise refusal(errors)
@@ -197,11 +197,11 @@ def _genesis_file(root: Path, soul: Soul, genesis: str, fields: dict[str, str]) 
     if set(fields) - {"name"}:
         cause = f"{layout.SOUL} exists, so it cannot be given an address, creator or constitution"
         raise SoulgitError("soul_exists", cause, "run `init` without them, then add them with `soulgit edit`")
-    stated = soul.body("genesis_prompt") or decode(read_file(root / layout.GENESIS) or b"", layout.GENESIS)[0]
+    stated = soul.body("genesis_prompt") or checked_text(read_file(root / layout.GENESIS) or b"", layout.GENESIS)
     if genesis and stated.strip() and stated.split() != genesis.split():
         hint = "run `init` without it, then `soulgit genesis --set TEXT`"
         raise SoulgitError("soul_exists", "this soul already states another genesis", hint)
-    return f"{genesis}\n".encode(errors="replace") if genesis and not stated.strip() else None
+    return f"{genesis}\n".encode() if genesis and not stated.strip() else None
 
 
 def _first_message(store: Store, tip: str | None, files: Files) -> str:

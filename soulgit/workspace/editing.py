@@ -6,8 +6,7 @@ from datetime import datetime
 from soulgit.errors import SoulgitError
 from soulgit.soul import edit
 from soulgit.soul.compare import compare
-from soulgit.soul.document import Soul
-from soulgit.soul.encoding import decode
+from soulgit.soul.document import Soul, checked_text
 from soulgit.soul.merge import merge
 from soulgit.soul.policy import GENESIS, needs_approval
 from soulgit.soul.schema import section_title
@@ -111,7 +110,7 @@ class Editing(Base):
             cause = f"both {changed[0].file} and {changed[1].file} were edited, differently"
             raise SoulgitError("conflict", cause, "run `soulgit sync` to keep each as a proposal")
         genesis = self._store.writer.read_work_tree(layout.path_of(head.personality, layout.GENESIS))
-        genesis_file = None if genesis is None else decode(genesis, layout.GENESIS)[0]
+        genesis_file = None if genesis is None else checked_text(genesis, layout.GENESIS)
         soul = head.soul
         if changed:
             blob = self._store.git.blob_id(changed[0].base, head.path)
@@ -143,7 +142,7 @@ class Editing(Base):
         if rev is not None:
             past = resolve(self, head, rev).soul
             text = past.body("core_purpose") or "".join(authored_texts(past))
-        text = (text or "").strip()
+        text = checked_text(text or "", "the genesis").strip()
         if not text:
             raise SoulgitError("usage", "the genesis is empty", "say what the agent is for")
         soul, file = head.soul, f"{text}\n"
@@ -180,6 +179,8 @@ def _edited(soul: Soul, section: str, text: str | None, add: str | None, remove:
     if (text is None) == (add is None and remove is None):
         hint = "give `--set TEXT`, or `--add RULE`, `--remove RULE` or both"
         raise SoulgitError("usage", "an edit either sets a section or changes a rule", hint)
+    for given in (section, text, add, remove):
+        checked_text(given or "", "the text")
     if text is not None:
         return edit.set_section(soul, section, text, create)
     if add is not None and remove is not None:

@@ -1,5 +1,6 @@
 """Validating files, with the workspace's policy where there is one."""
 
+import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -30,11 +31,14 @@ class Validating(Base):
         owners = {self.path / approved(self._store, name).path: name for name in self.covered()}
         links = {link.file: name for name in self.covered() if (link := self._machine.link(name))}
         live = [*links, *(file for file, name in owners.items() if name not in links.values())]
-        owners = {file.resolve(): name for file, name in (owners | links).items()}
+        real = {os.path.realpath(file): name for file, name in (owners | links).items()}
         found: list[Finding] = []
         for file in map(Path, files or live):
-            name = owners.get(file.resolve())
+            name = real.get(os.path.realpath(file))
             label = str(file if files or self.path not in file.parents else file.relative_to(self.path))
+            if not (files or os.path.isfile(file)):  # noqa: PTH113 (never raises)
+                found.append(Finding(label, "no-file", "error", None, None, "the file is missing; run `soulgit sync`"))
+                continue
             soul = _soul_or_finding(file, label)
             if isinstance(soul, Finding):
                 found.append(soul)

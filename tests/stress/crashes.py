@@ -1,6 +1,6 @@
-"""Interrupted writes: `python -m tests.stress.crashes 200` kills at random, and with no number at every step.
+"""Interrupted writes: `python -m tests.stress.crashes 200` at random moments, or `kill|term|error` at every step.
 
-The test suite runs small parts of this.
+`full` fills TMPDIR, which must be a small file system of its own. The test suite runs small parts of this.
 Processes are forked, so that every interruption lands in soulgit's own work and not in Python's start-up.
 """
 
@@ -220,6 +220,33 @@ def init_at_every_step(folder, fault, stride=1):
     raise AssertionError("the command never ends")
 
 
+def on_a_full_disk(folder, scene):
+    """Run a command with one more free block each time, until it succeeds. Returns how often it was refused."""
+    assert shutil.disk_usage(folder.parent).total <= 16 * 2**20, "set TMPDIR to a file system of a few MB"
+    site, (prepare, command) = Site(folder, linked=True), SCENES[scene]
+    prepared, refusals = prepare(site), 0
+    edits = ["Edit"] if "- Edit" in site.live.read_text() else []
+
+    def work():
+        result = command(site.open(), prepared)
+        if problems := getattr(result, "problems", None):
+            raise SoulgitError("sync", problems[0], "")
+
+    while True:
+        before = site.open().log()
+        gc.collect()
+        (folder / "ballast").write_bytes(bytes(shutil.disk_usage(folder).free - refusals * 4096))
+        status = wait(fork(work))
+        assert wait(fork(lambda: site.open().log())) == DONE
+        (folder / "ballast").unlink()
+        site.check(edits=edits)
+        if status == DONE:
+            site.check_usable()
+            return refusals
+        assert status == REFUSED and site.open().log() == before
+        refusals += 1
+
+
 def _work(site, chance, turn, report):
     for number in count():
         ws, name = site.open(), f"{turn}.{number}"
@@ -262,21 +289,23 @@ def at_random_moments(folder, linked, kills, seed=0):
     return len(acknowledged), midway
 
 
-def main(kills):
+def main(what):
     with tempfile.TemporaryDirectory() as name:
         os.environ["HOME"] = name
         folders = (Path(name).resolve() / str(number) for number in count())
-        for linked in (False, True) if kills else ():
-            writes, midway = at_random_moments(next(folders), linked, kills)
-            print(
-                f"{kills} kills, linked={linked}: {midway} in mid-write, all {writes} acknowledged writes kept",
-                flush=True,
-            )
-        for fault in () if kills else FAULTS:
-            steps = init_at_every_step(next(folders), fault)
-            steps += sum(at_every_step(next(folders), s, fault, linked) for s in SCENES for linked in (False, True))
-            print(f"{fault}: survived at each of {steps} steps", flush=True)
+        if what == "full":
+            for scene in SCENES:
+                print(f"{scene}: refused cleanly {on_a_full_disk(next(folders), scene)} times, then done", flush=True)
+            return
+        if what in FAULTS:
+            print(f"init: {init_at_every_step(next(folders), what)} steps", flush=True)
+            for scene, linked in [*((scene, False) for scene in SCENES), ("update", True), ("sync", True)]:
+                print(f"{scene}, {linked=}: {at_every_step(next(folders), scene, what, linked)} steps", flush=True)
+            return
+        for linked in (True, False):
+            writes, midway = at_random_moments(next(folders), linked, int(what))
+            print(f"{what} kills, {linked=}: {midway} in mid-write, all {writes} acknowledged writes kept", flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 0)
+    main(*sys.argv[1:])

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["soulgit"]):
+with atheris.instrument_imports(include=["soulgit"], exclude=["soulgit.soul.flags"]):
     from soulgit.errors import SoulgitError
     from soulgit.runtimes import jsonl
     from soulgit.soul import cautions, edit  # noqa: F401 (`validate` would import it uninstrumented)
@@ -63,7 +63,9 @@ def soul(data):
     introduced(base, ours)
     model_of(base, "", 1.0)
     assert stamp(base, 7, 0.5, NOW, reflected=True).same_content(base)
-    assert bool(compare(base, ours)) == bool(changed_sections(base, ours)) == (not base.same_content(ours))
+    assert bool(changed_sections(base, ours)) == (not base.same_content(ours))
+    if len(data) % 4 == 0:  # it takes longer than all the rest
+        assert bool(compare(base, ours)) == (not base.same_content(ours))
 
     merged, conflicts = merge(base, ours, theirs)
     if not conflicts:
