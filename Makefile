@@ -1,5 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
+# The release that the entailment figures were measured with.
+TORCH ?= 2.13.0
 BIN := $(VENV)/bin
 
 .PHONY: demo test test-real test-openclaw lint format docs bench
@@ -12,12 +14,13 @@ test: $(VENV)/.installed-dev
 
 # Against the runtimes' own loaders, a real entailment model and llama.cpp. Needs micromamba and about 4 GB.
 test-real: $(VENV)/.installed-dev
-	sh tests/real/install-runtimes.sh
+	$(BIN)/python -m pip install --quiet 'torch==$(TORCH)' --editable '.[meaning]'
+	bash tests/real/install-runtimes.sh
 	bash tests/real/install-llama.sh
 	$(BIN)/pytest -m real tests/real
 
 test-openclaw: $(VENV)/.installed-dev
-	sh tests/real/install-runtimes.sh openclaw
+	bash tests/real/install-runtimes.sh openclaw
 	$(BIN)/pytest -m real -k openclaw tests/real
 
 lint: $(VENV)/.installed-dev
@@ -40,3 +43,9 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 $(VENV)/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@ $(VENV)/.installed
+
+bench: $(VENV)/.installed
+	$(BIN)/python tests/benchmarks/speed.py $(PARTS)
+
+docs: $(VENV)/.installed
+	$(BIN)/python docs/generate.py

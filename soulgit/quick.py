@@ -58,7 +58,7 @@ def slot(local: str, key: str) -> str:
 
 
 def fingerprint(path: str) -> tuple[int, ...]:
-    """The change time comes first. No program can set it back, so it shows an edit whose size and mtime look the same."""
+    """The change time comes first. It cannot be set back, so it shows an edit that keeps size and mtime."""
     try:
         own = os.lstat(path)
     except OSError as error:

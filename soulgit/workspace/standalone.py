@@ -26,4 +26,6 @@ def judge_for(meaning: bool | str, cache: Path | None = None) -> Judge | None:
 
     from soulgit.meaning import load_judge
 
-    return load_judge(None if meaning is True else meaning, cache or user_cache_path("soulgit", appauthor=False))
+    return load_judge(
+        None if meaning is True else meaning, (cache or user_cache_path("soulgit", appauthor=False)) / "meaning"
+    )
