@@ -47,6 +47,8 @@ def _as_refusal(request: Request, error: Exception) -> SoulgitError:
     match error:
         case SoulgitError():
             return error
+        case RequestValidationError(body=bytes()):
+            return SoulgitError("usage", "the body is not marked as JSON", "send `Content-Type: application/json`")
         case RequestValidationError():
             return SoulgitError("usage", rpc.first_fault(error.errors()), hint)
         case HTTPException(status_code=404):

@@ -44,8 +44,7 @@ def chart_of(scores: Sequence[Score]) -> Chart:
         steps = "".join(f"H{x(index)}V{height(values[index])}" for index in _outline(values))
         return f"M0 {height(values[0])}{steps}H100"
 
-    falls = [0.0, *(max(a.alignment - b.alignment, a.retention - b.retention) for a, b in pairwise(scores))]
-    shown = _notable(scores, falls)
+    shown = _notable(scores)
     edges = [0, *((x(a) + x(b)) / 2 for a, b in pairwise(shown)), 100]
     points = [
         Point(scores[index], x(index), round(left, 2), round(right - left, 2), _fell(scores, index))
@@ -85,14 +84,19 @@ def _outline(values: list[float]) -> list[int]:
     return [index for before, index in pairwise(sorted({0, *kept})) if values[index] != values[before]]
 
 
-def _notable(scores: Sequence[Score], falls: list[float]) -> list[int]:
-    """The two ends, and of each stretch between them the steepest fall, else a version that someone chose."""
+def _notable(scores: Sequence[Score]) -> list[int]:
+    """The two ends, and of each stretch between them the steepest fall, else rise, else a decision."""
     if len(scores) <= MAX_POINTS:
         return list(range(len(scores)))
 
+    def weight(index: int, middle: int) -> tuple[float, float, bool, int]:
+        before, after = scores[index - 1], scores[index]
+        losses = before.alignment - after.alignment, before.retention - after.retention, 0
+        return max(losses), -min(losses), after.source != "reflection", -abs(index - middle)
+
     def pick(stretch: range) -> int:
         middle = stretch[len(stretch) // 2]
-        return max(stretch, key=lambda at: (max(falls[at], 0), scores[at].source != "reflection", -abs(at - middle)))
+        return max(stretch, key=lambda index: weight(index, middle))
 
     inner = _stretches(len(scores) - 2, MAX_POINTS - 2)
     return [0, *(pick(range(part.start + 1, part.stop + 1)) for part in inner), len(scores) - 1]

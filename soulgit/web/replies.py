@@ -22,10 +22,10 @@ _CODES = {
     405: "bad_method",
     409: "blocked conflict decided off_branch runtime_drops stale uncommitted",
     413: "too_large",
-    422: "credential invalid locked locked_part",
+    422: "credential invalid locked_part",
     429: "inbox_full",
     500: "bug io write_failed",
-    503: "busy git_busy",
+    503: "busy git_busy locked",
 }
 _STATUS = {code: status for status, codes in _CODES.items() for code in codes.split()}
 

@@ -1,7 +1,9 @@
 import pytest
+from fastapi.testclient import TestClient
 
 from soulgit import Workspace
-from soulgit.web.access import MAX_BODY_BYTES
+from soulgit.web.access import MAX_BODY_BYTES, Key
+from soulgit.web.app import create_app
 
 
 def approvals(id):
@@ -99,3 +101,22 @@ def test_a_body_over_the_limit_is_refused(site, chunked):
     body = b" " * (MAX_BODY_BYTES + 1)
     response = site.agent.post("/api/personalities/main/propose", content=iter([body]) if chunked else body)
     assert (response.status_code, response.json()["error"]["code"]) == (413, "too_large")
+
+
+@pytest.mark.parametrize(
+    ("listening", "named", "status"),
+    [
+        ("127.0.0.1", "localhost:9000", 200),
+        ("127.0.0.1", "[::1]:9000", 200),
+        ("127.0.0.1", "127.0.0.1.elsewhere.example", 403),
+        ("127.0.0.1", "192.0.2.7", 403),
+        ("127.0.0.1", "[", 403),
+        ("0.0.0.0", "192.0.2.7:7685", 200),
+        ("0.0.0.0", "elsewhere.example", 403),
+        ("box.example", "box.example:7685", 200),
+    ],
+)
+def test_the_host_must_be_one_of_ours(ws, listening, named, status):
+    key = Key("agent")
+    in_process = TestClient(create_app(ws.path, [key], listening), headers={"Authorization": f"Bearer {key.token}"})
+    assert in_process.get("/api/proposals", headers={"Host": named}).status_code == status

@@ -43,6 +43,11 @@ def test_no_route_takes_a_path_or_an_endpoint(site):
     assert site.creator.get("/api/personalities/main/show", params={"rev": "HEAD:soulgit.toml"}).status_code == 400
 
 
+def test_a_body_that_is_not_marked_as_json_says_so(site, waiting):
+    response = site.creator.post(f"/api/proposals/{waiting}/approve", data={"changes": "0"})
+    assert "Content-Type" in response.json()["error"]["hint"]
+
+
 def test_a_credential_is_refused_and_never_echoed(site, secret):
     for body in ({"section": "values", "add": secret, "reason": "x"}, {"section": secret, "add": 1}, {secret: 1}):
         response = site.agent.post("/api/personalities/main/propose", json=body)

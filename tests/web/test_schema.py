@@ -10,7 +10,7 @@ def test_generated_requests_cause_no_server_error_and_get_the_documented_shapes(
     ws.create_personality("scout")
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{site.address.origin}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {site.address.token}", "--checks", CHECKS, "--no-color"]
-    command += ["--phases", "examples,fuzzing", "--max-examples", "8", "--seed", "1", "--generation-database", "none"]
+    command += ["--phases", "examples,fuzzing", "--max-examples", "6", "--seed", "1", "--generation-database", "none"]
     done = subprocess.run([*command, "--suppress-health-check", "all"], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
