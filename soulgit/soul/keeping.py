@@ -1,11 +1,10 @@
 """Going back to an earlier text while keeping what must not go back: locked parts and reflection lines."""
 
 from collections.abc import Collection
-from contextlib import suppress
+from itertools import pairwise
 
-from soulgit.errors import SoulgitError
 from soulgit.soul.document import Section, Soul
-from soulgit.soul.edit import remove_rule, set_reflection_line
+from soulgit.soul.edit import set_reflection_line
 from soulgit.soul.lineage import Origin, follow
 from soulgit.soul.merge import Merge, merge
 from soulgit.soul.policy import GENESIS, identity_bullets
@@ -89,15 +88,18 @@ def undo(before: Soul, after: Soul, today: Soul) -> Merge:
     rewritten = {key for key, _ in earlier - then}
     # A plain addition that has gone since is undone already, and is not whatever now stands in its place.
     origins = {section.key: [Origin(0, 0)] * len(section.rules) for section in after.sections}
-    for (section, rule), _ in follow(after, origins, today, 1)[1]:
-        if rule.text in brought and section.key not in rewritten:
-            with suppress(SoulgitError):
-                after = remove_rule(after, section.key, rule.text)
+    undone = sorted(
+        (section.body_start + rule.start, section.body_start + rule.end)
+        for (section, rule), _ in follow(after, origins, today, 1)[1]
+        if rule.text in brought and section.key not in rewritten
+    )
     for section in after.sections:
         # The heading of a section that the change made stays, if later rules need it.
-        later = today.by_key.get(section.key)
-        if section.key not in before.by_key and later and any(rule.text not in brought for rule in later.rules):
+        own, later = {rule.text for rule in section.rules}, today.by_key.get(section.key)
+        if section.key not in before.by_key and own <= brought and later and {r.text for r in later.rules} - own:
             before = with_section(before, after.splice(section.body_start, section.end, "\n"), section.key)
+    spans = pairwise([(0, 0), *undone, (len(after.text), 0)])
+    after = Soul("".join(after.text[end:start] for (_, end), (start, _) in spans), after.form)
     soul, conflicts = merge(after, today, before)
     # A rule that has since moved to another section is out of the merge's reach.
     stranded = [

@@ -39,6 +39,13 @@ def test_a_rewrite_that_was_rewritten_again_conflicts(ws):
         ws.revert("v2")
 
 
+def test_reverting_a_renamed_section_leaves_no_heading_behind(ws):
+    first = ws.soul()
+    ws.commit("x", text=first.text.replace("## Values", "## Habits"))
+    ws.revert("v2")
+    assert ws.soul().unstamped == first.unstamped
+
+
 def test_restore_keeps_locked_parts_and_reflection_lines(ws):
     ws.update("capabilities", set="I add up.\nTools used: exec", reason="x")
     ws.update("relationships", set="Known contacts: mara", reason="x")
