@@ -61,6 +61,7 @@ def remove_rule(soul: Soul, name: str, text: str) -> Soul:
     """Remove the one rule that is `text`, or that contains it."""
     section = find_section(soul, name)
     start, end = _find_rule(section, text)
+    others = [(rule.text, rule.hidden) for rule in section.rules if not start <= rule.start < end]
     body = section.body
     line_start, line_end = body.rfind("\n", 0, start) + 1, _line_end(body, end)
     if body[end:line_end].strip():
@@ -73,7 +74,13 @@ def remove_rule(soul: Soul, name: str, text: str) -> Soul:
         start, end = line_start, line_end + 1
         if body[:start].endswith("\n\n") and body[end : end + 1] in ("\n", ""):
             start -= 1
-    return _splice_body(soul, section, start, end, "")
+    # A blank line keeps the neighbours apart where they would run into one sentence.
+    for filling in ("", "\n"):
+        edited = _splice_body(soul, section, start, end, filling)
+        if [(rule.text, rule.hidden) for rule in edited.by_key[section.key].rules] == others:
+            return edited
+    cause = f"removing that rule would change how the rest of {section.title or 'the preamble'} reads"
+    raise SoulgitError("bad_rule", cause, "remove it with `soulgit edit`, and mend the markup around it")
 
 
 def replace_rule(soul: Soul, name: str, old: str, new: str) -> Soul:
