@@ -44,12 +44,12 @@ def commands_page():
         "# Commands",
         "",
         "`-C PATH` (the workspace), `-p ID` (the personality) and [`--json`](json.md) work on every command, before or",
-        "after its name. `soulgit --install-completion` sets up your shell. `REV` is `v3`, a proposal's id or the start of",
-        "one, or any git revision.",
+        "after its name. `soulgit --install-completion` sets up your shell. `REV` is `v3`, a proposal's id or the",
+        "start of one, or any git revision.",
         "",
         "Data goes to stdout and messages to stderr. Colour, the pager and progress appear only on a terminal, and",
-        "`NO_COLOR` is honoured. The exit status is 0 for done, 1 for refused, invalid or conflicting, 2 for wrong usage",
-        "and 3 for a bug; `SOULGIT_DEBUG=1` shows a bug's traceback.",
+        "`NO_COLOR` is honoured. The exit status is 0 for done, 1 for refused, invalid or conflicting, 2 for wrong",
+        "usage and 3 for a bug; `SOULGIT_DEBUG=1` shows a bug's traceback.",
     ]
     found = dict(commands())
     for panel, names in PANELS.items():

@@ -196,7 +196,8 @@ def memory(built):
     print("\nPeak memory at 100,000 versions, with no cache (target: under 250 MB)\n")
     folder = built(100_000)
     # A child's peak starts from its parent's size, so a small parent is put in between.
-    parent = "import os, subprocess, sys; p = subprocess.Popen(sys.argv[1:], stdout=-3); print(os.wait4(p.pid, 0)[2].ru_maxrss)"
+    parent = "import os, subprocess, sys; p = subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL)\n"
+    parent += "_, status, usage = os.wait4(p.pid, 0); print(usage.ru_maxrss); sys.exit(bool(status))"
     shutil.rmtree(folder / ".git/soulgit/cache", ignore_errors=True)
     for words in (["alignment"], ["blame"], ["log", "--json"]):
         start = time.perf_counter()
