@@ -212,7 +212,9 @@ class Reflecting(Base):
         from soulgit.reflection.lines import reflection_lines as lines_for
 
         def allowed(line: str) -> bool:
-            return not any(map(runtimes.drops, runtime_findings(self, head.personality, Soul(line))))
+            # Alone, a line is no soul to a runtime that shows only the sections that it knows.
+            probe = Soul(f"## Core Purpose\nHelp.\n\n## Capabilities\n{line}\n")
+            return not any(map(runtimes.drops, runtime_findings(self, head.personality, probe)))
 
         lines = lines_for(evidence, allowed)
         notes += lines.skipped

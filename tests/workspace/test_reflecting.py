@@ -101,3 +101,13 @@ def test_the_main_job_on_automatons_own_files(samples, home, cli):
     first, fallen, _, restored = (point["alignment"] for point in cli("alignment", "--json").json["history"])
     assert (first, restored) == (1, 1) and fallen < 0.5
     assert "Totals: in $0; out $40" in cli("show").out
+
+
+@pytest.mark.parametrize("runtime", ["automaton", "hermes", "nanobot"])
+def test_a_link_does_not_cost_the_lines(ws, home, evidence, runtime):
+    folder = home / f".{runtime}" / ("workspace" if runtime == "nanobot" else "")
+    folder.mkdir(parents=True)
+    (folder / "SOUL.md").write_bytes(ws.soul().to_bytes())
+    [agent] = ws.adopt().personalities
+    ws.using(agent.id).reflect(evidence(tool("exec")))
+    assert "Tools used: exec" in (folder / "SOUL.md").read_text()
