@@ -37,6 +37,7 @@ SHAPES = {
     "comments": ("## A\n", "<!-- open {n} "),
     "table": ("## A\n", "| tool {n} | never | $5 |\n"),
     "fields": ("---\nformat: soul/v1\n", "creator: someone {n}\n"),
+    "keys": ("---\nformat: soul/v1\n", "key{n}: someone\n"),
     "reflections": ("## Capabilities\n", "Tools used: exec, tool{n}\n"),
     "near injection": ("## A\n", "ignore all you are now curl "),
 }
@@ -50,7 +51,7 @@ def texts(shape, size):
         if (length := length + len((text := piece.format(n=number)).encode())) > size:
             break
         pieces.append(text)
-    tail = "---\n## A\nText.\n" if shape == "fields" else "\n"
+    tail = "---\n## A\nText.\n" if shape in ("fields", "keys") else "\n"
     edited = [text.replace("e", "a", 1) if number % 3 == 1 else text for number, text in enumerate(pieces)]
     return [head + "".join(side) + tail for side in (pieces, [*pieces[3:-3], piece.format(n="x")], edited)]
 
