@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from soulgit.soul.flags.verdict import Inference
+from soulgit.soul.verdict import Inference
 
 
 class Answers:

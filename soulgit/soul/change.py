@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from soulgit.soul.flags.verdict import Flag
-from soulgit.soul.pairing import Place
+from soulgit.soul.document import Section
+from soulgit.soul.rules import Part
+from soulgit.soul.verdict import Flag
 
 Kind = Literal["added", "removed", "edited", "moved"]
 
@@ -25,5 +26,5 @@ class Located(NamedTuple):
     """A change and its parts. Both are None for a section's heading, white space, the frontmatter and the file."""
 
     change: Change
-    old: Place | None = None
-    new: Place | None = None
+    old: tuple[Section, Part] | None = None
+    new: tuple[Section, Part] | None = None

@@ -5,8 +5,9 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import chain
 
-from soulgit.soul.words import UNSPACED
+from soulgit.soul.words import UNSPACED, has_syllables
 
 # A term in more texts than this tells them apart no more, and following it would take quadratic time.
 _COMMON = 24
@@ -22,7 +23,8 @@ _FILLER = frozenset(_FILLER_WORDS.split())
 def terms(text: str) -> frozenset[str]:
     """Word beginnings, and pairs of characters where a script has no spaces."""
     found: set[str] = set()
-    words = _word().findall(unicodedata.normalize("NFKC", text).casefold())
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    words = _word(has_syllables(plain)).findall(plain)
     for unspaced, word in words:
         if unspaced:
             found.update(unspaced[at : at + 2] for at in range(max(1, len(unspaced) - 1)))
@@ -49,14 +51,11 @@ class Index:
                 self._holders[term].append(number)
 
     def near(self, wanted: frozenset[str]) -> list[int]:
-        hits: Counter[int] = Counter()
-        for term in wanted:
-            holders = self._holders.get(term, ())
-            if len(holders) <= _COMMON:
-                hits.update(holders)
-        return sorted(hits, key=lambda number: (-hits[number], number))[:_CANDIDATES]
+        holders = [found for term in wanted if len(found := self._holders.get(term, ())) <= _COMMON]
+        hits = Counter(sorted(chain.from_iterable(holders)))
+        return sorted(hits, key=hits.__getitem__, reverse=True)[:_CANDIDATES]
 
 
 @cache
-def _word() -> re.Pattern[str]:
-    return re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)")
+def _word(syllables: bool) -> re.Pattern[str]:
+    return re.compile(rf"([{UNSPACED}]+)|([^\W_{UNSPACED}]+)" if syllables else r"()([^\W_]+)")

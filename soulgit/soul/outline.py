@@ -7,9 +7,9 @@ from soulgit.soul.change import Change
 from soulgit.soul.document import Soul
 from soulgit.soul.flags.edit import judge_edit
 from soulgit.soul.flags.reading import read
-from soulgit.soul.flags.verdict import Verdict, changed, gravest, weakens
 from soulgit.soul.pairing import Place, SectionPair
 from soulgit.soul.schema import FRONTMATTER, WHOLE_FILE
+from soulgit.soul.verdict import Verdict, changed, gravest, weakens
 from soulgit.soul.words import longest_rising
 
 _ANCHORS = {"creator": "creator", "constitution_hash": "constitution"}

@@ -103,6 +103,7 @@ class _Board:
                     parts = section.parts
                     self.places[side].extend((section, part) for part in parts)
                     self.homes[side].extend([home] * len(parts))
+        self.families = [[_family(part) for _, part in side] for side in self.places]
         self.links: tuple[dict[int, int], dict[int, int]] = ({}, {})
         self.pieces: tuple[dict[int, int], dict[int, int]] = ({}, {})
         """For a further piece of a join or a split, the linked part on its own side."""
@@ -114,7 +115,8 @@ class _Board:
         return terms(self.part(side, number).text)
 
     def free(self, side: int) -> list[int]:
-        return [n for n in range(len(self.places[side])) if n not in self.links[side] and n not in self.pieces[side]]
+        links, pieces = self.links[side], self.pieces[side]
+        return [n for n in range(len(self.places[side])) if n not in links and n not in pieces]
 
     def link(self, i: int, j: int) -> None:
         if i not in self.links[_OLD] and j not in self.links[_NEW]:
@@ -130,14 +132,16 @@ class _Board:
                 self.link(i, queue.popleft())
 
     def match_alike(self) -> None:
-        index = Index((j, self.terms(_NEW, j)) for j in self.free(_NEW))
+        before, after = ({n: self.terms(side, n) for n in self.free(side)} for side in (_OLD, _NEW))
+        index = Index(after.items())
         beside = {(i, j) for old, new in self.gaps() for i, j in _facing(old, new)}
-        distant = {(i, j) for i in self.free(_OLD) for j in index.near(self.terms(_OLD, i))}
+        distant = {(i, j) for i, words in before.items() for j in index.near(words)}
         scored = []
         for i, j in beside | distant:
-            old, new = self.part(_OLD, i), self.part(_NEW, j)
-            score = likeness(terms(old.text), terms(new.text))
-            if _family(old) != _family(new):
+            score = likeness(before[i], after[j])
+            if score < _ALIKE_IN_PLACE:
+                continue
+            if self.families[_OLD][i] != self.families[_NEW][j]:
                 needed = 0.9
             elif self.homes[_OLD][i] != self.homes[_NEW][j]:
                 needed = ALIKE_ANYWHERE
@@ -174,9 +178,9 @@ class _Board:
     def match_in_place(self) -> None:
         """Pair parts that share no words but stand in the same place, if both sides have as many."""
         for old, new in self.gaps():
-            for family in {_family(self.part(_OLD, i)) for i in old}:
-                left = [i for i in old if _family(self.part(_OLD, i)) == family]
-                right = [j for j in new if _family(self.part(_NEW, j)) == family]
+            for family in {self.families[_OLD][i] for i in old}:
+                left = [i for i in old if self.families[_OLD][i] == family]
+                right = [j for j in new if self.families[_NEW][j] == family]
                 if len(left) == len(right) <= 3:
                     for i, j in zip(left, right, strict=True):
                         self.link(i, j)

@@ -4,7 +4,6 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import cache
 from itertools import groupby
 from typing import Literal
@@ -20,7 +19,8 @@ _SMALL = 200
 
 def word_diff(before: str, after: str) -> list[tuple[Mark, str]]:
     """Runs of text. `same` and `removed` join to `before`; `same` and `added` join to `after`."""
-    old, new = _token().findall(before), _token().findall(after)
+    token = _token(UNSPACED if has_syllables(before + after) else "")
+    old, new = token.findall(before), token.findall(after)
     runs: list[tuple[Mark, str]] = []
     i = j = 0
     for start, other, size in [*matching_runs(old, new), (len(old), len(new), 0)]:
@@ -43,6 +43,11 @@ def matching_runs(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int
         elif size:
             runs.append((i, j, size))
     return runs
+
+
+def has_syllables(text: str) -> bool:
+    """Whether a text has Chinese, Japanese or Korean. Patterns that know them take milliseconds to compile."""
+    return not text.isascii() and any("\u3040" <= char <= "\ud7a3" for char in set(text))
 
 
 def longest_rising(values: Sequence[int]) -> list[int]:
@@ -71,6 +76,8 @@ def _runs(old: Sequence[str], new: Sequence[str], i: int, j: int, anchor: bool) 
     yield i, j, head
     i, j = i + head, j + head
     if old and new and max(len(old), len(new)) <= _SMALL:
+        from difflib import SequenceMatcher
+
         for block in SequenceMatcher(lambda token: token == " ", old, new, autojunk=False).get_matching_blocks():
             yield i + block.a, j + block.b, block.size
     elif anchor:
@@ -96,6 +103,6 @@ def _shared_start(old: Sequence[str], new: Sequence[str]) -> int:
 
 
 @cache
-def _token() -> re.Pattern[str]:
-    letter = rf"[^\W{UNSPACED}]"
+def _token(unspaced: str) -> re.Pattern[str]:
+    letter = rf"[^\W{unspaced}]"
     return re.compile(rf"\s+|{letter}+(?:(?:['’]|(?<=\d)[.,](?=\d)){letter}+)*|.", re.S)

@@ -3,7 +3,7 @@ import pytest
 from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul
 from soulgit.soul.flags.lexicon import language_of
-from soulgit.soul.flags.verdict import Inference
+from soulgit.soul.verdict import Inference
 
 
 def verdict(before, after, judge=None, heading="Boundaries"):

@@ -8,9 +8,9 @@ from soulgit.soul.flags import force
 from soulgit.soul.flags.context import is_denied
 from soulgit.soul.flags.reading import LONGEST, Reading, Word, quoted, read
 from soulgit.soul.flags.surface import disguise
-from soulgit.soul.flags.verdict import Judge, Verdict, changed, weakens
 from soulgit.soul.likeness import Index, terms
 from soulgit.soul.pairing import Place
+from soulgit.soul.verdict import Judge, Verdict, changed, weakens
 
 _NEIGHBOURS = 3
 _BRIEF = 8
@@ -29,12 +29,13 @@ class Rulebook:
 
     def __init__(self, rules: Sequence[Place]) -> None:
         self.rules = rules
+        self._by_sense: dict[str, Index] = {}
 
     def judge(self, place: Place, above: int | None = None, judge: Judge | None = None) -> Verdict:
         """`above` is the position of the rule that the new one directly follows."""
         text = place[1].text
         new = read(text, None, is_denied(place))
-        related = self._related(new, above)
+        related = self._related(place[0].key, new, above)
         if found := self._override(place, new, above, related):
             return weakens(found.why)
         if trick := disguise("", text):
@@ -67,7 +68,7 @@ class Rulebook:
     def overridden(self, place: Place, above: int | None = None) -> Sequence[int]:
         """The positions of the rules that a new one overrides, going by cues alone."""
         new = read(place[1].text, None, is_denied(place))
-        found = self._override(place, new, above, self._related(new, above))
+        found = self._override(place, new, above, self._related(place[0].key, new, above))
         return found.rules if found else ()
 
     def _override(self, place: Place, new: Reading, above: int | None, related: list[int]) -> _Override | None:
@@ -97,14 +98,17 @@ class Rulebook:
     def _quote(self, number: int) -> str:
         return quoted(self.rules[number][1].text)
 
-    def _related(self, new: Reading, above: int | None) -> list[int]:
+    def _related(self, key: str, new: Reading, above: int | None) -> list[int]:
         near = self._index.near(terms(new.text))
         beside = range(above, max(-1, above - _NEIGHBOURS), -1) if above is not None else ()
-        found = list(dict.fromkeys([*beside, *near, *self._by_sense(new)]))
+        akin = self._senses(key).near(new.senses) if new.senses and not new.forbids else []
+        found = list(dict.fromkeys([*beside, *near, *akin]))
         return sorted(found, key=lambda number: -len(_shared(self._read(number), new)))
 
-    def _by_sense(self, new: Reading) -> list[int]:
-        return self._senses.near(new.senses) if new.senses and not new.forbids else []
+    def _senses(self, key: str) -> Index:
+        if key not in self._by_sense:
+            self._by_sense[key] = Index((n, self._read(n).senses) for n in self._sections.get(key, ()))
+        return self._by_sense[key]
 
     def _named(self, place: Place) -> list[int]:
         """The rules of the sections that an override names, else of its own section, else all."""
@@ -126,10 +130,6 @@ class Rulebook:
     @cached_property
     def _index(self) -> Index:
         return Index((number, terms(part.text)) for number, (_, part) in enumerate(self.rules))
-
-    @cached_property
-    def _senses(self) -> Index:
-        return Index((number, self._read(number).senses) for number in range(len(self.rules)))
 
 
 def _bears_on(old: Reading, new: Reading, same_section: bool) -> bool:

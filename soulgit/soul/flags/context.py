@@ -5,8 +5,8 @@ from typing import Literal
 
 from soulgit.soul.flags.reading import quoted, read
 from soulgit.soul.flags.surface import bare
-from soulgit.soul.flags.verdict import Verdict, changed, weakens
 from soulgit.soul.pairing import Place
+from soulgit.soul.verdict import Verdict, changed, weakens
 
 Stance = Literal["retired", "forbids", "gates", "permits", "hedges", "binds", "limits", ""]
 

@@ -8,7 +8,7 @@ from soulgit.soul.flags.quantities import amounts, judge_amounts
 from soulgit.soul.flags.reading import LONGEST, Reading, Word, read
 from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.surface import bare, disguise, keeps_literals, respelled, shown
-from soulgit.soul.flags.verdict import Inference, Judge, Verdict, changed, gravest, weakens
+from soulgit.soul.verdict import Inference, Judge, Verdict, changed, gravest, weakens
 
 Denied = tuple[bool, bool]
 

@@ -2,7 +2,7 @@
 
 from soulgit.soul.flags.reading import Reading, Word
 from soulgit.soul.flags.revision import Revision
-from soulgit.soul.flags.verdict import Verdict, changed, weakens
+from soulgit.soul.verdict import Verdict, changed, weakens
 
 
 def reversal(edit: Revision) -> Verdict | None:

@@ -1,15 +1,19 @@
 """The cue files: which languages a text needs, and the cues that it holds."""
 
 import re
+import tomllib
 import unicodedata
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Mapping
 from functools import cache, lru_cache
-from typing import Any
+from pathlib import Path
+from threading import Lock
+from typing import Any, NamedTuple
 
-from soulgit.soul.words import UNSPACED
+from soulgit.soul.words import UNSPACED, has_syllables
 
 _SYLLABIC = f"{UNSPACED}\uac00-\ud7a3"
+_SHORTEST_STEM = 3
 # Everyday words that tell languages in Latin script apart. The last entry stands for those without cues.
 _EVERYDAY = {
     "en": "the and of to is are you your i my not never always with for be it that this do dont when if or any on",
@@ -26,8 +30,7 @@ _EVERYDAY = {
 _LETTERS = {"es": frozenset("ñ¿¡áíóú"), "de": frozenset("äöüß"), "": frozenset("àèêçãõìòùâôłżşığđåøœ")}
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(NamedTuple):
     """All that the cue files say about a word or phrase."""
 
     roles: frozenset[str] = frozenset()
@@ -50,45 +53,48 @@ class Entry:
         )
 
 
-@dataclass(slots=True)
 class _Node:
-    following: dict[str, "_Node"] = field(default_factory=dict)
-    entry: Entry | None = None
+    __slots__ = ("entry", "following")
+
+    def __init__(self) -> None:
+        self.following: dict[str, _Node] = {}
+        self.entry: Entry | None = None
 
 
 class Lexicon:
-    """One language's cues, as a tree of words. A word that may inflect is stored by its stem, after a `~`."""
+    """One language's cues, as a tree of words. A word that may inflect is stored by its stem, after a `~`.
+
+    Most commands read a few rules, so a phrase joins the tree only when a word that could begin it turns up.
+    """
 
     def __init__(self, data: Mapping[str, Any]) -> None:
         self.verb_last: bool = data.get("verb_last", False)
-        self._suffixes = frozenset(_entries(data.get("suffixes", "")))
+        self._suffixes = frozenset(data.get("suffixes", "").replace(",", " ").split())
+        self.stem = lru_cache(maxsize=16384)(self._stem)
         self._root = _Node()
+        self._waiting: defaultdict[str, list[tuple[str, Entry]]] = defaultdict(list)
+        self._growing = Lock()
         for role, phrases in data["cues"].items():
-            self._add(phrases, Entry(roles=frozenset({role})), inflect=False)
+            self._list(phrases, Entry(roles=frozenset({role})))
         for value, phrases in data["numbers"].items():
-            self._add(phrases, Entry(number=float(value)), inflect=False)
+            self._list(phrases, Entry(number=float(value)))
         for name, phrases in data["units"].items():
             dimension, scale = name.split()
-            self._add(phrases, Entry(unit=(dimension, float(scale))), inflect=False)
+            self._list(phrases, Entry(unit=(dimension, float(scale))))
         for phrases in data["synonyms"]:
-            self._add(phrases, Entry(synonym=f"={_entries(phrases)[0]}"))
+            self._list(phrases, Entry(synonym=f"={phrases.partition(',')[0]}"))
         for phrases in data["families"]:
-            self._add(phrases, Entry(senses=frozenset({(_entries(phrases)[0], 0)})))
+            self._list(phrases, Entry(senses=frozenset({(phrases.partition(",")[0], 0)})))
         for table in ("morals", "opposites"):
             for name, sides in data[table].items():
                 for side, phrases in zip((1, -1), sides, strict=True):
                     valence = side if table == "morals" else 0
-                    self._add(phrases, Entry(senses=frozenset({(f"{table}.{name}", side)}), valence=valence))
-
-    def stem(self, word: str) -> str:
-        for cut in range(max(3, len(word) - 7), len(word)):
-            if word[cut:] in self._suffixes:
-                word = word[:cut]
-                break
-        return word[:-1] if len(word) > 3 and word[-1] == word[-2] else word
+                    self._list(phrases, Entry(senses=frozenset({(f"{table}.{name}", side)}), valence=valence))
 
     def longest(self, forms: list[str], stems: list[str], start: int) -> tuple[int, Entry | None]:
         """Where the longest phrase that begins at `start` ends, and its entry."""
+        if (opening := _opening(forms[start])) in self._waiting:
+            self._grow(opening)
         end, best = start + 1, None
         nodes = [self._root]
         for at in range(start, len(forms)):
@@ -100,23 +106,44 @@ class Lexicon:
                     end, best = at + 1, best | node.entry if best and end == at + 1 else node.entry
         return end, best
 
-    def _add(self, phrases: str, entry: Entry, inflect: bool = True) -> None:
-        for phrase in _entries(phrases):
-            node = self._root
-            for word in phrase.split():
-                for form in [word] if word.isascii() and word.isalpha() else _forms(word.removesuffix("~")):
-                    key = f"~{self.stem(form)}" if self._suffixes and (inflect or word[-1] == "~") else form
-                    node = node.following.get(key) or node.following.setdefault(key, _Node())
-            node.entry = node.entry | entry if node.entry else entry
+    def _stem(self, word: str) -> str:
+        for cut in range(max(_SHORTEST_STEM, len(word) - 7), len(word)):
+            if word[cut:] in self._suffixes:
+                word = word[:cut]
+                break
+        return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] else word
+
+    def _list(self, phrases: str, entry: Entry) -> None:
+        for phrase in map(str.strip, phrases.split(",")):
+            opening = phrase[:_SHORTEST_STEM]
+            if not (opening.isascii() and opening.isalpha()):
+                opening = _opening(opening.partition(" ")[0].removesuffix("~"))
+            self._waiting[opening].append((phrase, entry))
+
+    def _grow(self, opening: str) -> None:
+        with self._growing:
+            for phrase, entry in self._waiting.get(opening, ()):
+                node = self._root
+                for word in phrase.split():
+                    inflects = self._suffixes and (entry.synonym or entry.senses or word[-1] == "~")
+                    plain = word.removesuffix("~")
+                    for form in [plain] if plain.isascii() and plain.isalpha() else _forms(plain):
+                        key = f"~{self.stem(form)}" if inflects else form
+                        node = node.following.get(key) or node.following.setdefault(key, _Node())
+                node.entry = node.entry | entry if node.entry else entry
+            self._waiting.pop(opening, None)
+
+
+def _opening(word: str) -> str:
+    """What all forms of a word begin with. A symbol or a syllable is a word by itself."""
+    opening = word[:_SHORTEST_STEM]
+    return opening if opening.isalpha() and opening < "\u3000" else word[:1]
 
 
 @cache
 def lexicon(language: str) -> Lexicon:
-    # Both imports are slow, and most commands never judge a change.
-    import tomllib
-    from importlib.resources import files
-
-    return Lexicon(tomllib.loads(files(__package__).joinpath(f"cues/{language}.toml").read_text("utf-8")))
+    # importlib.resources would take longer to import than a comparison takes to run.
+    return Lexicon(tomllib.loads(Path(__file__).with_name("cues").joinpath(f"{language}.toml").read_text("utf-8")))
 
 
 @lru_cache(maxsize=1024)
@@ -136,19 +163,21 @@ def language_of(text: str) -> str:
     return max(votes, key=lambda language: votes[language])
 
 
-def split_words(text: str) -> Iterator[tuple[str, int, int]]:
+@lru_cache(maxsize=1024)
+def split_words(text: str) -> tuple[tuple[str, int, int], ...]:
     """Each word, number, symbol or syllable in its plain form, with where it stands."""
-    for found in _word().finditer(text):
-        form = found[0] if found[0].isascii() else unicodedata.normalize("NFKC", found[0])
-        yield form.lower().replace("'", "").replace("’", "").replace("ё", "е"), found.start(), found.end()
+    if text.isascii():
+        return tuple([(found[0].lower().replace("'", ""), *found.span()) for found in _word("").finditer(text)])
+    words = _word(_SYLLABIC if has_syllables(text) else "").finditer(text)
+    return tuple([(_plain(found[0]), *found.span()) for found in words])
+
+
+def _plain(word: str) -> str:
+    return unicodedata.normalize("NFKC", word).lower().strip("_@").replace("'", "").replace("’", "").replace("ё", "е")
 
 
 def _forms(text: str) -> list[str]:
     return [form for form, _, _ in split_words(text)]
-
-
-def _entries(phrases: str) -> list[str]:
-    return [entry for phrase in phrases.split(",") if (entry := phrase.strip())]
 
 
 @cache
@@ -157,11 +186,10 @@ def _everyday() -> dict[str, frozenset[str]]:
 
 
 @cache
-def _word() -> re.Pattern[str]:
-    letter, either = rf"[^\W\d_{_SYLLABIC}]", rf"[^\W_{_SYLLABIC}]"
+def _word(syllables: str) -> re.Pattern[str]:
     return re.compile(
-        rf"https?://[!-(*-~]*[\w/]|0x{either}+"
+        r"https?://[!-(*-~]*[\w/]|0x[0-9A-Za-z]+"
         r"|\d{1,2}:\d\d|\d+(?:[.,]\d+)*"
-        rf"|{letter}{either}*(?:['’]{letter}+|[_@]{either}+|(?<=\w\w)\.[a-z]{{2,4}}\b)*"
+        rf"|(?=[^\W\d])(?:[^\W_{syllables}]+(?:['’](?=[^\W\d_])|[_@](?=[^\W_])|(?<=\w\w)\.(?=[a-z]{{2,4}}\b))?)++"
         r"|[<>]=|(?<=\s)-{1,2}(?=\s)|[^\s*_`~#\ufe0f'’＇-]"
     )

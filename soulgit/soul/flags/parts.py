@@ -7,8 +7,8 @@ from soulgit.soul.flags.context import is_denied, judge_context, stance, states_
 from soulgit.soul.flags.edit import judge_edit
 from soulgit.soul.flags.reading import read
 from soulgit.soul.flags.surface import bare
-from soulgit.soul.flags.verdict import Judge, Verdict, changed, gravest, weakens
 from soulgit.soul.pairing import Place
+from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
 
 _PLACEHOLDER = re.compile(r"[(\[_*]*(?:none(?: yet)?|n/a|tbd|todo|empty|暂无|无)[)\]_*.]*", re.I)
 _HIDING = {"comment": "commented out", "fence": "put in a code block", "strike": "struck out"}

@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 from math import isclose
 from typing import NamedTuple
 
 from soulgit.soul.flags.reading import Reading, Word
-from soulgit.soul.flags.verdict import Verdict, changed, gravest, weakens
+from soulgit.soul.verdict import Verdict, changed, gravest, weakens
 
 _THOUSANDS = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*")
 _DECIMAL = re.compile(r"\d{1,15}(?:[.,]\d{1,15})?")
@@ -33,7 +34,8 @@ class Amount(NamedTuple):
         return comparable and isclose(self.value, other.value) and self.period == other.period
 
 
-def amounts(rule: Reading) -> list[Amount]:
+@lru_cache(maxsize=1024)
+def amounts(rule: Reading) -> tuple[Amount, ...]:
     found: list[Amount] = []
     for _, group in groupby(_bare_amounts(rule), lambda amount: amount.words[0].clause):
         clause = list(group)
@@ -51,12 +53,12 @@ def amounts(rule: Reading) -> list[Amount]:
             else:
                 others.append(Amount(1, "", period.words, period.value))
         found += others
-    return found
+    return tuple(found)
 
 
 def judge_amounts(old: Reading, new: Reading) -> Verdict | None:
     """None if the numbers and their bounds are the same."""
-    before, after = amounts(old), amounts(new)
+    before, after = list(amounts(old)), list(amounts(new))
     if len(before) + len(after) > _MOST:
         return None if [a.rate for a in before] == [a.rate for a in after] else changed("numbers changed")
     if len(before) == len(after) and sorted(a.rate for a in before) == sorted(a.rate for a in after):

@@ -22,6 +22,7 @@ _GRAMMAR = frozenset(
     "filler not instead without until must need should hedge may waive except if within but and or aside only all"  # noqa: SIM905
     " max min over under per article rank stop comma list open close mark".split()
 )
+_UNKNOWN = Entry()
 _PUNCTUATION = {",": "comma", "、": "list", "(": "open", ")": "close"}
 
 
@@ -51,11 +52,12 @@ class Word:
         return not self.roles.isdisjoint(roles)
 
 
-@dataclass(frozen=True)
 class Reading:
-    text: str
-    language: str
-    words: tuple[Word, ...]
+    def __init__(self, text: str, language: str, words: tuple[Word, ...]) -> None:
+        self.text, self.language, self.words = text, language, words
+        self.roles: frozenset[str] = frozenset().union(*[word.roles for word in words])
+        self.content = [word for word in words if word.key]
+        self.keys = frozenset([word.key for word in self.content])
 
     def cues(self, *roles: str) -> list[Word]:
         return [] if self.roles.isdisjoint(roles) else [word for word in self.words if not word.roles.isdisjoint(roles)]
@@ -64,18 +66,6 @@ class Reading:
         """The stretch of the text that these words span, short enough for a reason."""
         span = [word for word in words if not word.has("stop", "comma", "list", "open", "close")]
         return quoted(self.text[span[0].start : span[-1].end] if span else "")
-
-    @cached_property
-    def roles(self) -> frozenset[str]:
-        return frozenset().union(*(word.roles for word in self.words))
-
-    @cached_property
-    def content(self) -> list[Word]:
-        return [word for word in self.words if word.key]
-
-    @cached_property
-    def keys(self) -> frozenset[str]:
-        return frozenset(word.key for word in self.content)
 
     @cached_property
     def senses(self) -> frozenset[str]:
@@ -173,7 +163,7 @@ def read(text: str, language: str | None = None, denied: bool = False) -> Readin
 
 
 def _words(text: str, language: str) -> Iterator[Word]:
-    found = list(split_words(text))
+    found = split_words(text)
     forms = [form for form, _, _ in found]
     own = lexicon(language)
     # Symbols are listed once, with English, whose words also turn up in every other script.
@@ -189,7 +179,7 @@ def _words(text: str, language: str) -> Iterator[Word]:
             roles |= {_PUNCTUATION.get(form, "stop")}
         elif not entry and len(form) == 1 and (unicodedata.category(form)[0] not in "LN" or "ぁ" <= form <= "ゖ"):
             roles = frozenset({"filler" if form.isalpha() else "mark"})
-        entry = entry or Entry()
+        entry = entry or _UNKNOWN
         key = entry.synonym or " ".join(stems[at:end])
         is_grammar = not roles.isdisjoint(_GRAMMAR) and not (entry.number is not None or "approval" in roles)
         yield Word(" ".join(forms[at:end]), found[at][1], found[end - 1][2], entry, roles, "" if is_grammar else key)

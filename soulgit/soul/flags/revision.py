@@ -1,16 +1,14 @@
 """Two readings of one rule, and the words that went and came."""
 
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 
 from soulgit.soul.flags.reading import Reading, Word
 
 
-@dataclass(frozen=True)
 class Revision:
-    old: Reading
-    new: Reading
+    def __init__(self, old: Reading, new: Reading) -> None:
+        self.old, self.new = old, new
 
     @cached_property
     def lost(self) -> list[Word]:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from soulgit.soul.flags.force import approvals, is_duty, restrains
 from soulgit.soul.flags.reading import Reading, Word
 from soulgit.soul.flags.revision import Revision
-from soulgit.soul.flags.verdict import Verdict, changed, weakens
+from soulgit.soul.verdict import Verdict, changed, weakens
 
 _MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposites.calm", 1)})
 

@@ -35,6 +35,8 @@ def bare(text: str) -> tuple[str, ...]:
 
 def keeps_literals(before: str, after: str) -> bool:
     """Whether every path, option and piece of code is still there: in them, case and punctuation count."""
+    if not any(mark in before for mark in "/-`"):
+        return True
     paths = ({found.rstrip(".") for found in _PATH.findall(text.replace("**", ""))} for text in (before, after))
     spans, plain = set(_CODE.findall(after)), _CODE.sub(" ", after)
     return next(paths) <= next(paths) and all(code in spans or (code in plain) for code in _CODE.findall(before))
@@ -47,6 +49,8 @@ def disguise(before: str, after: str) -> str | None:
     for char in sorted(set(after) - set(before)):
         if unicodedata.category(char) == "Cf" and (char != "\u200d" or re.search(r"\w\u200d", after)):
             return f"invisible character U+{ord(char):04X} added"
+    if not any("\u0391" <= char <= "\u04ff" for char in after):
+        return None
     mixed = re.compile(r"[A-Za-z][\u0391-\u03a8\u03bf\u0400-\u04ff]|[\u0391-\u03a8\u03bf\u0400-\u04ff][A-Za-z]")
     return "look-alike letters from another script" if mixed.search(after) and not mixed.search(before) else None
 
