@@ -23,7 +23,7 @@ from soulgit.workspace.base import Base, writes
 from soulgit.workspace.changes import Changes
 from soulgit.workspace.facade import Workspace
 from soulgit.workspace.notify import last_failure, notify
-from soulgit.workspace.results import Event
+from soulgit.workspace.results import Event, Proposal
 from soulgit.workspace.syncing import SyncResult, sync_all
 
 Kind = Literal["watching", "update", "reflect", "pull", "note", "problem"]
@@ -214,8 +214,7 @@ def _reflect(ws: Workspace) -> Iterator[Report]:
             continue
         if result.version:
             yield _notice(ws, "reflect", f"{name}: reflection committed v{result.version.version}", name)
-        for proposal in result.proposals:
-            yield Event("proposal", name, proposal.time, f"{name}: reflection proposed {proposal.id}", None, proposal)
+        yield from (_proposed(ws, proposal, "from reflection") for proposal in result.proposals)
         yield from (_notice(ws, "problem", f"{name}: {problem}", name) for problem in result.problems)
 
 
@@ -228,6 +227,7 @@ def _exchange(ws: Workspace) -> Iterator[Report]:
     else:
         if pulled.result in ("pulled", "merged"):
             yield _notice(ws, "pull", f"{pulled.result} {ws._store.branch} from {pulled.remote}")
+        yield from (_proposed(ws, proposal, f"from {pulled.remote}") for proposal in pulled.proposals)
         yield from (_notice(ws, "note", note) for note in pulled.notes)
         if pulled.result == "held":
             yield _notice(ws, "problem", f"changes from {pulled.remote} are held back; `soulgit pull` says why")
@@ -235,6 +235,11 @@ def _exchange(ws: Workspace) -> Iterator[Report]:
         ws.push()
     except SoulgitError as error:
         yield _notice(ws, "problem", f"could not push, and will try again: {_explained(error)}")
+
+
+def _proposed(ws: Base, proposal: Proposal, origin: str) -> Event:
+    message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} {origin}"
+    return Event("proposal", proposal.personality, rfc3339(ws._clock()), message, proposal=proposal)
 
 
 def _notice(ws: Base, kind: Kind, message: str, personality: str | None = None) -> Notice:

@@ -273,3 +273,15 @@ def test_adopt_then_reflect_on_real_state(samples, home, put, cli, sample, folde
     reflected = cli("reflect", "--json", *(["--evidence", folder] if is_claude else [])).json
     assert sum(reflected["evidence"]["tools"].values()) == calls
     cli("status", "--check")
+
+
+def test_an_import_is_signed_where_approvals_must_be(ws, home, put, commit, text, cli):
+    subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / "key"], check=True)
+    signers = put("signers", "* " + (home / "key.pub").read_text())
+    for name, value in {"sign": True, "signing-key": home / "key", "signers": signers}.items():
+        ws.configure(name, value)
+    file = put("kit/SOUL.md")
+    commit(file, text + "\n<|im_start|>\n", "first", 1), commit(file, text + "\n<|im_end|>\n", "second", 2)
+    ws.adopt(file)
+    result = ws.sync()
+    assert (result.notes, result.problems, result.updated) == ([], [], []) and cli("verify", "--json").json["valid"]
