@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -82,17 +82,20 @@ class Git:
         return name or "soulgit", email
 
     def head_branch(self) -> str | None:
-        target = self._repo.references["HEAD"].target
+        with _reading_refs():
+            target = self._repo.references["HEAD"].target
         return target.removeprefix("refs/heads/") if isinstance(target, str) else None
 
     def ref(self, name: str) -> str | None:
         try:
-            return str(self._repo.references[name].resolve().target)
+            with _reading_refs():
+                return str(self._repo.references[name].resolve().target)
         except (KeyError, ValueError):
             return None
 
     def refs(self, *prefixes: str) -> dict[str, str]:
-        names = sorted(name for name in self._repo.references if name.startswith(prefixes))
+        with _reading_refs():
+            names = sorted(name for name in self._repo.references if name.startswith(prefixes))
         return {name: target for name in names if (target := self.ref(name))}
 
     def revision(self, text: str) -> str | None:
@@ -206,6 +209,9 @@ class Git:
         """Set or remove entries in the index file at `index`, leaving all others."""
         entries = _index(index)
         for path, oid in blobs.items():
+            if entries.conflicts is not None:
+                with suppress(KeyError, pygit2.GitError):
+                    del entries.conflicts[path]
             if oid:
                 entries.add(
                     pygit2.IndexEntry(path, pygit2.Oid(hex=oid), FileMode((modes or {}).get(path, FileMode.BLOB)))
@@ -301,6 +307,17 @@ def _unusable(path: Path, cause: str) -> SoulgitError:
         hint = f"run soulgit as its owner, or `git config --global --add safe.directory {path}`"
         return SoulgitError("unsupported_repository", f"the repository at {path} belongs to another user", hint)
     return SoulgitError("no_repository", f"{path} is not the root of a git repository", "run `soulgit init` there")
+
+
+@contextmanager
+def _reading_refs() -> Iterator[None]:
+    try:
+        yield
+    except (KeyError, ValueError):  # pygit2's errors for an absent or ill-named ref are GitErrors too
+        raise
+    except pygit2.GitError as error:
+        hint = "run `git fsck`; `.git/logs` has the commit that it last pointed at"
+        raise SoulgitError("damaged_repository", f"git cannot read a ref: {error}", hint) from None
 
 
 @contextmanager
