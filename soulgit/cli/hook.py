@@ -1,5 +1,6 @@
 """`soulgit hook NAME`, which the scripts in `hooks/` call. It is not for people, and does not load typer."""
 
+import sys
 from pathlib import Path
 
 from soulgit.cli.terminal import report, say, warn
@@ -16,6 +17,11 @@ def run(arguments: list[str]) -> int:
 
 
 def _run(name: str = "", argument: str = "", *_: str) -> int:
+    if name == "pre-receive":
+        from soulgit.workspace.sharing.receiving import check_push
+
+        warn(check_push(Path.cwd(), sys.stdin.buffer.read().decode(errors="replace")))
+        return 0
     from soulgit.workspace import plain_git
     from soulgit.workspace.base import Base
 

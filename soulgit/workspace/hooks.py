@@ -3,15 +3,17 @@
 import shlex
 import sys
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
 from soulgit.store.files import read_file, replace_file, writing_to
 from soulgit.store.git import Git
-from soulgit.workspace.base import Base, require_creator
+from soulgit.workspace.base import Base, StrPath, require_creator, role_of
 
 HOOKS = ("pre-commit", "pre-merge-commit", "commit-msg", "post-merge")
+SERVER_SIGNERS = "soulgit.signers"
+_SERVER_HOOKS = ("pre-receive",)
 _SHARED = "soulgit-hook.sh"
 _CHAINED = ".before-soulgit"
 
@@ -22,6 +24,8 @@ class HookReport:
     hooks: list[str]
     chained: list[str]
     """Hooks that were there before. They run first, and come back on uninstall."""
+    signers: str | None = None
+    """On a server: the file that lists the keys which may sign a change."""
 
 
 class Hooking(Base):
@@ -33,8 +37,35 @@ class Hooking(Base):
         require_creator(self._role, "uninstall hooks")
         return uninstall(self._store.git)
 
+    @staticmethod
+    def install_server_hook(path: StrPath, signers: StrPath | None = None) -> HookReport:
+        """Make a bare repository refuse what does not verify. Without `signers` it keeps the file that it had."""
+        from soulgit.store.signers import Signers
+        from soulgit.store.transport import run_git
+
+        git = _server(path)
+        file = None if signers is None else str(Signers(Path(signers)).file)
+        report = install(git, _SERVER_HOOKS)
+        if file:
+            run_git(git.root, "--git-dir=.", "config", SERVER_SIGNERS, file, hint="check the repository's permissions")
+        return replace(report, signers=file or git.setting(SERVER_SIGNERS))
+
+    @staticmethod
+    def uninstall_server_hook(path: StrPath) -> HookReport:
+        return uninstall(_server(path), _SERVER_HOOKS)
+
     def has_hooks(self) -> bool:
         return all(_is_ours(hooks_folder(self._store.git) / name) for name in HOOKS)
+
+
+def _server(path: StrPath) -> Git:
+    require_creator(role_of(None), "change a server's hooks")
+    root = Path(path).expanduser().resolve()
+    git = Git(root) if (root / "objects").is_dir() else None
+    if git is None or git.root != git.git_dir:
+        hint = "name one with `-C PATH`; `git init --bare PATH` makes one"
+        raise SoulgitError("no_repository", f"{root} is not a bare repository", hint)
+    return git
 
 
 def hooks_folder(git: Git) -> Path:

@@ -1,0 +1,47 @@
+"""The commit that joins two machines' histories, with souls merged by section and rule."""
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.merge import changed_sections, merge
+from soulgit.soul.schema import section_title
+from soulgit.soul.stamps import stamp
+from soulgit.store import layout
+from soulgit.store.trailers import Trailers
+from soulgit.workspace.base import Base
+
+
+def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
+    """No ref moves. It is never signed: nobody has read it, and each side's signatures still count."""
+    git, history, soul_of = ws._store.git, ws._store.history, ws._store.history.blobs.soul
+    blobs: dict[str, str | None] = {}
+    modes, souls, sections, conflicts = {}, {}, list[str](), []
+    for path in git.changed_paths(base, ours):
+        old, mine, yours = (git.blob_id(commit, path) for commit in (base, ours, theirs))
+        name = layout.owner_of(path)
+        if not mine and git.mode(ours, path):
+            conflicts.append(f"{path}, which is not a plain file")
+        elif yours in (old, mine):
+            blobs[path], modes[path] = mine, git.mode(ours, path) or 0
+        elif name and old and mine and yours and all(history.blobs.read(blob)[1] for blob in (mine, yours)):
+            souls[name], clashes = merge(soul_of(old), soul_of(yours), soul_of(mine))
+            conflicts += [f"{section_title(key)} of {name}" for key in clashes]
+            sections += changed_sections(soul_of(yours), souls[name])
+            blobs[path] = git.write_blob(souls[name].to_bytes())
+        elif mine != old:
+            conflicts.append(path)
+    if conflicts:
+        cause = f"this machine and {remote} changed the same thing: {', '.join(conflicts[:5])}; nothing was changed"
+        hint = f"undo one side with `soulgit revert`, or settle it in `git merge {remote}/{ws._store.branch}`"
+        raise SoulgitError("conflict", cause, hint)
+
+    trailers = Trailers("system", f"joined with {remote}", tuple(souls), tuple(dict.fromkeys(sections)))
+    message, when = trailers.message(f"Merge {remote}"), ws._clock()
+
+    def commit() -> str:
+        # With the remote first, a tie leaves the version numbers that others have seen as they are.
+        return git.write_commit((theirs, ours), blobs, message, when, modes=modes)
+
+    draft = commit()
+    for name, soul in souls.items():
+        if node := history.at(name, draft):
+            blobs[layout.path_of(name)] = git.write_blob(stamp(soul, node.number, node.alignment, when).to_bytes())
+    return commit()

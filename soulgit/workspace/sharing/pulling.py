@@ -1,0 +1,184 @@
+"""Taking in a remote's history: verify it, hold what needs a person, then update the files."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.compare import compare
+from soulgit.soul.document import Soul
+from soulgit.soul.stamps import rfc3339
+from soulgit.store import layout
+from soulgit.store.files import read_file
+from soulgit.store.graph import contains
+from soulgit.workspace import live
+from soulgit.workspace.approved import Approved, approved
+from soulgit.workspace.audit.checkpoints import stale_files
+from soulgit.workspace.audit.commits import owner
+from soulgit.workspace.audit.policy import audit
+from soulgit.workspace.audit.upkeep import is_upkeep, wording
+from soulgit.workspace.base import Base, require_creator, writes
+from soulgit.workspace.moves import relocation
+from soulgit.workspace.pending import standings
+from soulgit.workspace.remotes import Held, PullResult
+from soulgit.workspace.results import Event, Proposal
+from soulgit.workspace.revisions import masked
+from soulgit.workspace.sharing.exchange import receive
+from soulgit.workspace.sharing.joining import join
+from soulgit.workspace.sharing.remote import Remote, named_branch
+from soulgit.workspace.syncing import SyncResult, release_held, sync_one
+from soulgit.workspace.trust import trusted
+
+Pairs = dict[str, tuple[Soul | None, Soul | None]]
+
+
+def pull(ws: Base, confirm: str | None, interactive: bool) -> PullResult:
+    if confirm is not None:
+        require_creator(ws._role, "confirm a pull")
+    remote = Remote.usual(ws._store, interactive)
+    with remote.fetched() as theirs:
+        if theirs is None:
+            cause = f"{remote.name} has no branch {ws._store.branch}"
+            raise SoulgitError("no_branch", cause, "send this one with `soulgit push`")
+        return _take(ws, remote, theirs, confirm)
+
+
+@writes
+def _take(ws: Base, remote: Remote, theirs: str, confirm: str | None) -> PullResult:
+    git, ours = ws._store.git, ws._store.tip()
+    base = git.merge_base(ours, theirs)
+    if base is None:
+        cause = f"{remote.name} holds another history, with no commit in common"
+        raise SoulgitError("unrelated", cause, "check `git remote -v`; if it was rewritten on purpose, clone it afresh")
+    remote.require_continuous(theirs, ours)
+    waiting, notes, updated = _waiting(ws), list[str](), list[str]()
+    if not contains(git, ours, theirs):
+        tip = theirs if base == ours else join(ws, remote.name, base, ours, theirs)
+        renamed = _verified(ws, remote, ours, tip, notes)
+        if unsigned := _unsigned(ws, remote, ours, tip):
+            token = _token(unsigned)
+            if (confirm or "").strip().lower() != token:
+                held = [_shown(path, *pair) for path, pair in unsigned.items()]
+                notes += [f"{confirm} does not name these changes; they may have changed since"] if confirm else []
+                return PullResult("held", remote.name, held=held, confirm=token, notes=notes)
+        updated = _advance(ws, ours, tip, renamed, notes)
+    receive(ws, remote)
+    remote.remember(tip=theirs)
+
+    now = _waiting(ws)
+    arrived = [proposal for id, proposal in now.items() if id not in waiting]
+    decided = [proposal for id, proposal in waiting.items() if id not in now]
+    for proposal in arrived:
+        message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} from {remote.name}"
+        ws._emit(Event("proposal", proposal.personality, rfc3339(ws._clock()), message, proposal=proposal))
+    for proposal in decided:
+        if ws._has(proposal.personality):
+            release_held(ws, proposal.personality, proposal.id)
+    ids = [proposal.id for proposal in decided]
+    if base == theirs:
+        return PullResult("pulled" if arrived or ids else "current", remote.name, [], arrived, ids)
+    return PullResult("pulled" if base == ours else "merged", remote.name, updated, arrived, ids, notes=notes)
+
+
+def _waiting(ws: Base) -> dict[str, Proposal]:
+    return {entry.proposal.id: entry.proposal for entry in standings(ws) if entry.is_open}
+
+
+def _verified(ws: Base, remote: Remote, ours: str, tip: str, notes: list[str]) -> dict[str, str]:
+    """The personalities that were renamed. An error that was corrected passes, or nobody could ever pull again."""
+    store = ws._store
+    faults, renamed = audit(store.git, tip, ours, store.history.progress)
+    causes = [str(fault) for fault in faults if fault.stands]
+    if not causes and named_branch(store.git, tip) != store.branch:
+        causes.append(f"its {layout.CONFIG} names another approved branch")
+    if causes:
+        cause = f"what {remote.name} has does not verify, so nothing was pulled: {'; '.join(causes[:3])}"
+        hint = f"correct it where it was made, or here after `git merge {remote.name}/{store.branch}`"
+        raise SoulgitError("unverified", cause, hint)
+    notes += [f"{fault} (corrected since)" for fault in faults if fault.corrected]
+    return renamed
+
+
+def _unsigned(ws: Base, remote: Remote, ours: str, tip: str) -> Pairs:
+    """The rule changes that would reach an agent on this machine on nobody's proof. With signers set: any soul's."""
+    store, machine = ws._store, ws._machine
+    signers, linked = machine.setting("signers"), machine.linked()
+    if machine.setting("trusted-remote") in (remote.name, remote.url) or not (signers or linked):
+        return {}
+    paths = store.git.changed_paths(ours, tip)
+    if signers:
+        stale = stale_files(store, Path(signers), machine.setting("signers-since"), tip)
+        paths = [path for path in paths if path in stale]
+    pairs: Pairs = {}
+    for path in paths:
+        if signers or path == layout.CONFIG or owner(path) in linked:
+            old, new = (store.git.blob_id(commit, path) for commit in (ours, tip))
+            pair = store.history.blobs.soul(old) if old else None, store.history.blobs.soul(new) if new else None
+            if not (is_upkeep(*pair) if layout.owner_of(path) else old == new):
+                pairs[path] = pair
+    return pairs
+
+
+def _shown(path: str, old: Soul | None, new: Soul | None) -> Held:
+    return Held(path, compare(masked(old or Soul("")), masked(new or Soul(""))))
+
+
+def _token(pairs: Pairs) -> str:
+    """It names the change itself, so a reflection that arrives meanwhile does not spoil it and a new rule does."""
+    texts = {path: [*map(wording, pair)] for path, pair in pairs.items()}
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
+
+
+def _advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list[str]) -> list[str]:
+    """Keep each unrecorded edit as a proposal, move the branch, and bring the live files along."""
+    store = ws._store
+    if obstacle := store.writer.obstacle():
+        raise obstacle
+    paths = store.git.changed_paths(ours, tip)
+    names = [name for path in paths if (name := layout.owner_of(path))]
+    seen, keep = {}, []
+    for name in filter(ws._has, names):
+        head = approved(store, name)
+        before = _in_force(ws, name) or head
+        tree, *linked = live.copies(ws, head, before)
+        for copy in linked:
+            if copy.state == "approved":
+                live.confirm(ws, before, copy)
+        kept = live.capture(ws, head, tree) if tree.state == "edited" else None
+        notes += [kept.note] if kept else []
+        keep += [head.path] if kept and kept.leave else []
+        seen[head.path] = store.writer.read_work_tree(head.path) if tree.data is None else tree.data
+    store.writer.fast_forward(ours, tip, seen, keep)
+    for old, new in renamed.items():
+        if not ws._has(old) or (ws._machine.link(old) and not ws._machine.link(new)):
+            _carry(ws, old, new, ours)
+
+    result = SyncResult()
+    for name in filter(ws._has, names):
+        try:
+            sync_one(ws, name, result, ws._machine.last_check())
+        except SoulgitError as error:
+            result.problems.append(f"{name}: {error.message}; {error.hint}")
+    notes += result.notes + result.problems
+    return [name for name in names if ws._has(name)]
+
+
+def _in_force(ws: Base, name: str) -> Approved | None:
+    """None for a soul with no signed version. What is being pulled may be the cure."""
+    try:
+        return trusted(ws, approved(ws._store, name))[0]
+    except SoulgitError as error:
+        if error.code != "unsigned":
+            raise
+        return None
+
+
+def _carry(ws: Base, old: str, new: str, ours: str) -> None:
+    """The link, the mode and the proposals follow a rename."""
+    git, link = ws._store.git, ws._machine.link(old)
+    untouched = link and read_file(link.file) == git.read(ours, layout.path_of(old))
+    with relocation(ws, old, new, []):
+        pass
+    if untouched and (wanted := _in_force(ws, new)):
+        # No earlier commit has this soul under its new id, so a file that is merely behind would pass for an edit.
+        live.put_back(ws, wanted, live.copies(ws, wanted, wanted)[-1])
