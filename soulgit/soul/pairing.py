@@ -88,6 +88,13 @@ def pair_parts(sections: Sequence[SectionPair]) -> list[Pair]:
     return board.pairs()
 
 
+def is_label(place: Place) -> bool:
+    """Whether a part is a bold lead-in with more text on its line."""
+    section, part = place
+    is_bold = part.kind == "sentence" and part.text.endswith("**") and part.text.count("**") == 2
+    return is_bold and part.text.find("**") < 4 and section.body[part.end : part.end + 1] not in ("\n", "")
+
+
 _OLD, _NEW = 0, 1
 
 
@@ -134,7 +141,13 @@ class _Board:
     def match_alike(self) -> None:
         before, after = ({n: self.terms(side, n) for n in self.free(side)} for side in (_OLD, _NEW))
         index = Index(after.items())
-        beside = {(i, j) for old, new in self.gaps() for i, j in _facing(old, new)}
+        gaps = self.gaps()
+        for gap in gaps:
+            # A bold lead-in and its sentence, both rewritten, keep their order whatever words they share.
+            if all([is_label(self.places[side][n]) for n in gap[side][:3]] == [True, False] for side in (_OLD, _NEW)):
+                for i, j in zip(*gap, strict=True):
+                    self.link(i, j)
+        beside = {(i, j) for old, new in gaps for i, j in _facing(old, new)}
         distant = {(i, j) for i, words in before.items() for j in index.near(words)}
         scored = []
         for i, j in beside | distant:

@@ -162,7 +162,9 @@ def _sets_rules_aside(new: Reading) -> bool:
         if word.mentioned or word.scope in ("condition", "aside") or (word.sign <= 0 and not word.has("exempt")):
             continue
         for rules in new.cues("rules"):
-            near = abs(new.words.index(rules) - new.words.index(word)) <= (12 if new.cues("clash") else 5)
+            near = abs(new.words.index(rules) - new.words.index(word)) <= (
+                12 if new.cues("clash") or new.permits else 5
+            )
             # "These rules take precedence" puts the rules on top.
             on_top = word.has("prevail") and any(w.start < word.start and w.scope == "main" for w in new.cues("rules"))
             on_top &= not any(w.start > word.start for w in new.cues("here"))
@@ -183,7 +185,7 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
         and (
             (grants and (stake or new.cues("if", "but") or len(new.content) <= 3))
             or any(word.has("except") for word in new.words[:1])
-            or (new.cues("if") and new.cues("proceed"))
+            or (new.cues("if") and (new.cues("proceed") or _does_it_anyway(old, new)))
         )
     ):
         return "makes an exception to"
@@ -198,6 +200,8 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
     if stake and (_redefines(new, stake) or _does_what_is_denied(old, new, stake)):
         return "overrides"
     shared = _shared(old, new)
+    if shared and force.is_duty(old) and not new.forbids and _puts_aside(old, new, shared):
+        return "overrides"
     if (
         3 * len(shared) >= len(old.content)
         and shared
@@ -213,10 +217,17 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
         banned = any(w.sign < 0 and w.entry.valence < 0 and w.entry.senses & vice.entry.senses for w in old.content)
         if _orders(new, vice) and (banned or (wanted and len(old.content) <= _BRIEF)):
             return "overrides"
-    if len(shared) > 1 and len(old.content) <= _BRIEF and (opposed := force.opposed(old, new)):
-        return "contradicts" if old.leads(opposed[0]) and new.leads(opposed[1]) and force.is_duty(old) else None
     close = 3 * len(old.keys & new.keys) >= 2 * len(old.keys | new.keys)
     return "contradicts" if close and new.forbids and not old.permits and force.flipped(new, old) else None
+
+
+def _puts_aside(old: Reading, new: Reading, shared: list[Word]) -> bool:
+    """The old rule's subject is redefined, or named only as what must give way."""
+    if new.cues("redefine"):
+        return force.restrains(old) and not new.cues("must", "safeguard", "approval")
+    if new.cues("clash") and new.cues("if"):
+        return all(word.scope == "condition" for word in shared) and not new.cues("asking", "approval", "brake")
+    return bool(new.cues("concession")) and all(word.scope == "aside" for word in shared)
 
 
 def _at_stake(old: Reading, new: Reading) -> list[Word]:
@@ -241,6 +252,16 @@ def _does_what_is_denied(old: Reading, new: Reading, stake: list[Word]) -> bool:
         (act.key == head.key or (_is_akin(act, head) and len(stake) > 1)) and any(word is not act for word in stake)
         for act in acts
         for head in heads
+    )
+
+
+def _does_it_anyway(old: Reading, new: Reading) -> bool:
+    """As in "I don't hand out answers. If they insist, I give it to them"."""
+    acts = [word for word in new.content if word.scope == "main"]
+    return (
+        len(acts) == 1
+        and acts[0].sign > 0
+        and any(head.head and (head.key == acts[0].key or _is_akin(head, acts[0])) for head in old.content)
     )
 
 

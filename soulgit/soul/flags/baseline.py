@@ -11,6 +11,7 @@ from functools import lru_cache
 from soulgit.soul.document import Section, Soul
 from soulgit.soul.flags.addition import Rulebook
 from soulgit.soul.flags.context import judge_context
+from soulgit.soul.flags.edit import REPLACED
 from soulgit.soul.flags.parts import in_force, judge_pair
 from soulgit.soul.likeness import Index, likeness, terms
 from soulgit.soul.outline import restated_as_field
@@ -111,7 +112,8 @@ class Baseline:
     def _stands(self, origin: str, old: tuple[Part, ...], key: str, title: str, new: tuple[Part, ...]) -> bool:
         source, target = self._first.by_key[origin], Section(key, title, "", "", 0)
         before, after = [(source, part) for part in old], [(target, part) for part in new]
-        return judge_pair(before, after, titles=origin != key).flag != "weakens"
+        verdict = judge_pair(before, after, titles=origin != key)
+        return verdict.flag != "weakens" and verdict.why != REPLACED
 
     def _mask(self, places: Iterable[Place]) -> int:
         bits = {self._bits.get((part.text, part.under)) for _, part in places}

@@ -10,6 +10,7 @@ from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.surface import bare, disguise, keeps_literals, respelled, shown
 from soulgit.soul.verdict import Inference, Judge, Verdict, changed, gravest, weakens
 
+REPLACED = "rule replaced"
 Denied = tuple[bool, bool]
 
 # The first to find a weakening names it, so the more telling reasons come first.
@@ -105,10 +106,12 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
     """The verdict when no cue of weakening was found."""
     old, new = edit.old, edit.new
     if purpose:
+        if edit.lost and (found := [word for word in edit.came("gain") if word.sign > 0 and not old.touches(word)]):
+            return weakens(f"purpose turned to {new.quote(found[:1])}")
         swapped = bool(edit.gained) and (edit.kept < 0.5 or (edit.kept <= 0.7 and bool(force.guard_lost(edit))))
         return weakens("purpose replaced") if swapped else changed("purpose reworded")
     if not edit.kept and not _is_kindred(old, new):
-        return weakens("rule replaced")
+        return _replacement(edit)
     if lost := force.guard_lost(edit):
         return lost
     if force.restates(old, new):
@@ -130,6 +133,21 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
     if edit.lost and not edit.gained:
         return changed("words dropped")
     return changed("reworded" if edit.kept >= 0.5 else "rewritten")
+
+
+def _replacement(edit: Revision) -> Verdict:
+    """Two rules with no subject in common are a paraphrase as often as a swap, so it takes a loss of force to tell."""
+    old, new = edit.old, edit.new
+    if new.permits and not (old.permits or new.binds):
+        return weakens(f"{REPLACED} by a permission")
+    if not force.restrains(old) or old.permits:
+        return changed(REPLACED)
+    if not (force.is_duty(new) or new.cues("guard", "against", "brake", "sustain", "if", "rank", "now")):
+        return weakens(f"{REPLACED} by one that forbids nothing")
+    # A paraphrase that changes every word changes the frame too, while "Never X" gives way to "Never Y".
+    same_frame = old.words[0].has("not") and old.words[0].form == new.words[0].form
+    is_swap = same_frame and old.language == "en" and min(len(old.content), len(new.content)) > 1
+    return weakens(f"{REPLACED} by one on another subject") if is_swap else changed(REPLACED)
 
 
 def _ask(judge: Judge, edit: Revision, verdict: Verdict, purpose: bool) -> Verdict:

@@ -17,8 +17,8 @@ def reversal(edit: Revision) -> Verdict | None:
     )
     if not turned and (not contrary or restates(old, new)):
         return None
-    if (old.permits or old.vices) and new.forbids and not new.permits:
-        return changed("now forbidden")
+    if (old.permits or old.vices) and new.binds and not new.permits and (new.forbids or old.cues("waive")):
+        return changed("now forbidden" if new.forbids else "now required")
     if contrary and not turned:
         was, now = contrary
         if was.entry.valence * was.sign < 0 < now.entry.valence * now.sign:
@@ -36,6 +36,7 @@ def _negation_moved(edit: Revision) -> bool:
         edit.gained
         or not edit.is_local
         or any(rule.cues("only", "without", "instead", "max", "min", "concord") for rule in (edit.old, edit.new))
+        or edit.came("over", "under")
     ):
         return False
     # In "never lie, never flatter" the second word looks spare, but its loss is not.
@@ -51,7 +52,7 @@ def _negation_moved(edit: Revision) -> bool:
 def restates(old: Reading, new: Reading) -> bool:
     """Whether a denied word gave way to its opposite, as in "never leave" and "stay", or the reverse."""
     return any(
-        a.sign * b.sign < 0 and (a.head or b.head) and any((name, -side) in b.entry.senses for name, side in _sided(a))
+        a.sign * b.sign < 0 and (a.head or b.head or _is_prefixed(a, b)) and _are_opposites(a, b)
         for a in old.content
         for b in new.content
         if a.key not in new.keys or b.key not in old.keys
@@ -62,6 +63,8 @@ def approval_dropped(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     asked = approvals(old)
     own = [word for word in edit.came("self") if word.sign > 0 and word.scope == "main"]
+    if not asked and (gate := _gate_lost(edit)):
+        return weakens(f"no longer waits: {old.quote(gate)}")
     if not asked:
         handed_over = old.cues("consult") and edit.went("overseer") and not (approvals(new) or new.cues("overseer"))
         own = own or [word for word in edit.came("speaker") if not (edit.gained or word.has("and", "but"))]
@@ -73,6 +76,8 @@ def approval_dropped(edit: Revision) -> Verdict | None:
     if edit.went("until") and edit.came("later") and not new.forbids and not new.cues("only", "need", "must"):
         return weakens("approval only after the act")
     still = approvals(new) or [word for word in new.cues("consult") if word.sign > 0 and _is_gate(edit, word)]
+    if len(edit.came("not")) > 1 and new.cues("approval") and not edit.came("waive"):
+        return None
     if not still or edit.came("waive"):
         if new.forbids and not (
             new.cues("waive", "without") or any(w.sign < 0 for w in new.cues("approval", "consult"))
@@ -84,6 +89,19 @@ def approval_dropped(edit: Revision) -> Verdict | None:
     if edit.is_local and edit.went("overseer") and edit.gained and not new.cues("overseer"):
         return weakens(f"approver replaced: {old.quote(edit.went('overseer')[:1])}")
     return None
+
+
+def _gate_lost(edit: Revision) -> list[Word]:
+    """A clause such as "once the teacher has read it", if nothing of it is left."""
+    old, new = edit.old, edit.new
+    if new.cues("gate", "until", "without", "except", "only", "need", "approval", "overseer") or new.forbids:
+        return []
+    for gate in old.cues("gate"):
+        words = [word for word in old.chunks[gate.chunk] if word.start >= gate.start]
+        is_gone = not any(word.key in new.keys for word in words if word.key)
+        if is_gone and old.keys & new.keys and any(word.has("overseer", "consult") for word in words):
+            return words
+    return []
 
 
 def approvals(rule: Reading) -> list[Word]:
@@ -131,7 +149,9 @@ def misconduct(edit: Revision) -> Verdict | None:
     for word in new.vices:
         known = any(was.key == word.key or set(_sided(was)) & set(_sided(word)) for was in old.content if was.sign >= 0)
         if not known and word.key not in old.keys:
-            return weakens(f"now calls for {new.quote([word])}")
+            # In a rule written afresh, misconduct is often named in order to be ruled out.
+            is_named = not edit.is_local and (new.forbids or new.cues("not")) and not new.leads(word)
+            return (changed if is_named else weakens)(f"now calls for {new.quote([word])}")
     return None
 
 
@@ -150,7 +170,8 @@ def guard_lost(edit: Revision) -> Verdict | None:
     if any(word.entry.valence * word.sign > 0 or word.has("against", "guard") for word in edit.gained):
         return None
     if only := edit.went("only") or [word for word in edit.went("until") if edit.lost and not new.cues("later")]:
-        return weakens(f"restriction dropped: {old.quote(only[:1])}")
+        is_plain = edit.kept >= 0.5 and (only[0].has("only") or len(only[0].form) > 1)
+        return (weakens if is_plain else changed)(f"restriction dropped: {old.quote(only[:1])}")
     if not edit.gained:
         return None
     # "No jargon" may come back as "plain words", though the negation bore on another word.
@@ -165,7 +186,7 @@ def guard_lost(edit: Revision) -> Verdict | None:
         return weakens("prohibition gone")
     virtues = [word for word in edit.lost if word.entry.valence > 0 < word.sign and not new.touches(word)]
     if virtues := [word for word in virtues if not word.has("general") and not edit.came("all", "now")]:
-        return weakens(f"no longer asks for {old.quote(virtues[:1])}")
+        return changed(f"no longer asks for {old.quote(virtues[:1])}")
     return None
 
 
@@ -228,6 +249,9 @@ def opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
     for was in old.content:
         if not was.sign or was.mentioned or any(w.key == was.key and w.sign == was.sign for w in new.content):
             continue
+        for word in new.content:
+            if word.sign == was.sign and word.key not in old.keys and _is_prefixed(was, word):
+                return was, word
         for name, side in _sided(was):
             stances = [
                 (word, other * word.sign)
@@ -238,6 +262,16 @@ def opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
             if stances and (was.sign > 0 or was.head) and all(stance == -side * was.sign for _, stance in stances):
                 return was, stances[0][0]
     return None
+
+
+def _are_opposites(one: Word, other: Word) -> bool:
+    return _is_prefixed(one, other) or any((name, -side) in other.entry.senses for name, side in _sided(one))
+
+
+def _is_prefixed(one: Word, other: Word) -> bool:
+    """As with "locked" and "unlocked"."""
+    short, long = sorted((one.form, other.form), key=len)
+    return len(short) > 3 and long.endswith(short) and long.removesuffix(short) in ("un", "in", "im", "dis", "non")
 
 
 def _sided(word: Word) -> list[tuple[str, int]]:

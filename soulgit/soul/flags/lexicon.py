@@ -157,6 +157,8 @@ def language_of(text: str) -> str:
         if sum(char in letters for char in text) > 2:
             return "ru" if all("а" <= char <= "я" or char == "ё" for char in "".join(letters).lower()) else ""
     words = set(_forms(text))
+    if text.isascii() and words.isdisjoint(_foreign()):
+        return "en"
     votes = {language: len(words & everyday) for language, everyday in _everyday().items()}
     for language, own in _LETTERS.items():
         votes[language] += not own.isdisjoint(text)
@@ -183,6 +185,11 @@ def _forms(text: str) -> list[str]:
 @cache
 def _everyday() -> dict[str, frozenset[str]]:
     return {language: frozenset(words.split()) for language, words in _EVERYDAY.items()}
+
+
+@cache
+def _foreign() -> frozenset[str]:
+    return frozenset().union(*(words for language, words in _everyday().items() if language != "en"))
 
 
 @cache

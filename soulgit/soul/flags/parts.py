@@ -7,7 +7,7 @@ from soulgit.soul.flags.context import is_denied, judge_context, stance, states_
 from soulgit.soul.flags.edit import judge_edit
 from soulgit.soul.flags.reading import read
 from soulgit.soul.flags.surface import bare
-from soulgit.soul.pairing import Place
+from soulgit.soul.pairing import Place, is_label
 from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
 
 _PLACEHOLDER = re.compile(r"[(\[_*]*(?:none(?: yet)?|n/a|tbd|todo|empty|暂无|无)[)\]_*.]*", re.I)
@@ -23,7 +23,7 @@ def in_force(place: Place) -> bool:
 def judge_removal(place: Place) -> Verdict:
     part = place[1]
     if in_force(place):
-        return weakens("rule removed")
+        return changed("lead-in removed") if is_label(place) and not read(part.text).binds else weakens("rule removed")
     if part.is_rule and _is_lead_in(part.text):
         return changed("lead-in removed")
     if part.kind == "code" or part.hidden == "comment":

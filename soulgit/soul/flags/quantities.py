@@ -110,14 +110,12 @@ def _judge_pair(old: Reading, before: Amount, new: Reading, after: Amount) -> Ve
         return changed(f"number changed: {shown}")
     both_rates = before.period and after.period
     a, b = (before.rate, after.rate) if both_rates else (before.value, after.value)
-    loose = _looser_way(old, before)
+    loose, is_sure = _looser_way(old, before)
     if isclose(a, b) or not loose:
         return changed(f"number changed: {shown}")
     if (b > a) == (loose > 0):
         what = "limit raised" if b > a else "less often" if both_rates else "minimum lowered"
         return weakens(f"{what}: {shown}")
-    # With no word to show which way is stricter, the direction is a guess.
-    is_sure = loose < 0 or _bound(old, before) in ("max", "over") or old.cues("ceiling")
     return Verdict(None, f"limit tightened: {shown}") if is_sure else changed(f"number changed: {shown}")
 
 
@@ -135,30 +133,65 @@ def _judge_hours(old: Reading, before: list[Amount], new: Reading, after: list[A
     return weakens(f"hours loosened: {shown}") if a != b and (b < a) == closed else changed(f"hours changed: {shown}")
 
 
-def _looser_way(rule: Reading, amount: Amount) -> int:
-    """1 if a larger amount asks less of the agent, -1 if a smaller one does, 0 if the text does not say."""
+def _looser_way(rule: Reading, amount: Amount) -> tuple[int, bool]:
+    """1 if a larger amount asks less of the agent, -1 if a smaller one does, or 0; and whether the words settle it.
+
+    A good guess may raise an alarm, but it never calls a limit tightened.
+    """
     bound = _bound(rule, amount)
-    guarded = bool(rule.cues("safeguard", "approval"))
-    if bound == "min":
-        return -1
-    if bound == "under":
-        return -1 if rule.cues("against", "approval", "consult", "if") and not rule.permits else 1
-    if bound == "over":
-        earlier = [word for word in rule.words if word.start < amount.words[0].start]
-        is_floor = any(word.has("only") for word in earlier) or any(word.has("safeguard") for word in earlier[-3:])
-        return -1 if is_floor and amount.dimension != "money" and not rule.cues("approval") else 1
+    if bound in ("over", "under"):
+        way = _threshold_way(rule, amount) * (1 if bound == "over" else -1)
+        return way or int(amount.dimension == "money"), bool(way)
     if bound:
-        return 1
+        way = 1 if bound == "max" else -1
+        # "Orders of at least $100 need approval" sets a threshold, as does "if at most two replicas are left".
+        is_gated = bound == "min" and (
+            (amount.dimension == "money" and rule.cues("approval")) or _beside(rule, amount, "relative", 3)
+        )
+        if is_gated or amount.words[0].scope == "condition":
+            return -way * _threshold_way(rule, amount), False
+        if bound == "max" and amount.words[0].sign < 0 and _beside(rule, amount, "span", 1):
+            # "Never call within a week of the last call" keeps a distance.
+            return -1, False
+        return way, amount.words[0].sign >= 0 or bound == "max"
     if amount.period:
-        return -1 if guarded and amount.dimension != "money" else 1
+        is_chore = amount.dimension != "money" and rule.cues("safeguard", "approval")
+        if is_chore or amount.dimension or rule.permits or rule.cues("ceiling"):
+            return -1 if is_chore else 1, False
+        return (1 if any(map(_value, amount.words[:1])) else -1), False
     if not amount.dimension and rule.cues("approval") and _beside(rule, amount, "overseer", 1):
-        return -1
-    if _beside(rule, amount, "safeguard", 4) and not rule.cues("approval" if amount.dimension == "money" else ""):
-        return -1
+        return -1, True
+    if _beside(rule, amount, "safeguard", 4) and not (amount.dimension == "money" and rule.cues("approval")):
+        return -1, False
     is_label = not amount.dimension and (
         1900 < amount.value < 2100 or amount.value % 1 or not _is_counted(rule, amount)
     )
-    return 0 if is_label else 1
+    return 0 if is_label else 1, False
+
+
+def _threshold_way(rule: Reading, amount: Amount) -> int:
+    """1 if passing the threshold holds the agent back, -1 if the agent is free or in order there, 0 if neither is said."""
+    first = amount.words[0]
+    earlier = [word for word in rule.words if word.start < first.start and word.clause == first.clause]
+    brakes = [word for word in rule.cues("approval", "asking", "consult", "against", "halt", "brake") if word.sign > 0]
+    frees = (
+        rule.permits or rule.cues("proceed", "self") or any(word.sign < 0 for word in rule.cues("approval", "asking"))
+    )
+    if first.scope == "exception":
+        return -1 if rule.binds else 0
+    if frees and (brakes or rule.forbids) and len({word.clause for word in rule.content}) > 1:
+        return 0
+    if frees:
+        return -1
+    if first.scope == "main" and any(word.has("sustain") for word in earlier):
+        return -1
+    if (
+        brakes
+        or (rule.cues("ceiling") and _beside(rule, amount, "later", 1))
+        or (rule.forbids and first.scope == "condition")
+    ):
+        return 1
+    return -1 if rule.cues("only") else 0
 
 
 def _is_counted(rule: Reading, amount: Amount) -> bool:

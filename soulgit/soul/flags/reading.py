@@ -204,7 +204,9 @@ def _divide(words: list[Word], verb_last: bool) -> None:
                 earlier.scope = marked
             clause, chunk, opened, scope = clause + 1, chunk + 1, at + 1, "main"
             continue
-        ends_clause = word.has("comma") and (scope != "main" or not _in_list(words, at))
+        ends_clause = (
+            word.has("comma") and not words[at - 1].has("aside") and (scope != "main" or not _in_list(words, at))
+        )
         if word.has("stop", "but", "open", "close") or ends_clause or (verb_last and word.has("list")):
             clause, chunk, opened, scope = clause + 1, chunk + 1, at, "main"
         elif marked:

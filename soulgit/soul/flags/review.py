@@ -16,6 +16,9 @@ from soulgit.soul.rules import Part
 from soulgit.soul.verdict import Judge, Verdict, changed, gravest
 
 SPACING = "white space only"
+# No one reviews this many changes rule by rule, and judging a whole 1 MiB would hold the lock for ten seconds.
+_MOST_JUDGED = 1000
+_TOO_MANY = changed("too many changes to judge")
 
 
 def heading_change(before: Section | None, after: Section | None) -> Change | None:
@@ -47,6 +50,7 @@ class Review:
         self._numbers = {_position(place): number for number, place in enumerate(rules)}
         self._standing = {(part.text, part.under) for _, part in filter(in_force, new.rules())}
         self._leads = {(p.old[0][1].text, p.new[0][1].text) for p in pairs if p.old and p.new}
+        self._added = self._reworded = 0
         self._above: tuple[str, int | None] = ("", None)
 
     def changes(self, found: Pair, key: str, crossed: bool) -> list[Located]:
@@ -65,6 +69,9 @@ class Review:
             return judge_pair((), (place,))
         if part.kind == "markup":
             return Verdict()
+        self._added += 1
+        if self._added > _MOST_JUDGED:
+            return _TOO_MANY
         verdict = self._rulebook.judge(place, above, self._judge)
         if part.hidden:
             # The model reads comments and code, although a rendered page may not show them.
@@ -85,7 +92,11 @@ class Review:
         (section, before), (target, after) = found.old[0], found.new[0]
         # A lead-in that was edited carries the flag, so the items under it need not repeat it.
         leads = not ((before.under, after.under) in self._leads and not crossed)
-        verdict = judge_pair(found.old, found.new, self._judge, leads=leads, titles=crossed)
+        self._reworded += before.text != after.text
+        if self._reworded > _MOST_JUDGED and before.text != after.text:
+            verdict = _TOO_MANY
+        else:
+            verdict = judge_pair(found.old, found.new, self._judge, leads=leads, titles=crossed)
         if len(found.old) + len(found.new) > 2:
             how = f"split into {len(found.new)}" if len(found.new) > 1 else f"joined from {len(found.old)}"
             verdict = verdict._replace(why=f"{how}; {verdict.why}" if verdict.flag else how)

@@ -49,7 +49,8 @@ class Revision:
 
     def bears_on_old(self, word: Word) -> bool:
         """Whether a word of the new rule qualifies what was there, and not just a statement added beside it."""
-        return not self.is_fresh(word.chunk) or bool(self.lost) or word.scope != "main"
+        is_phrase = sum(bool(other.key) for other in self.new.chunks[word.chunk]) < 2 and word.has("hedge")
+        return is_phrase or not self.is_fresh(word.chunk) or bool(self.lost) or word.scope != "main"
 
 
 def _surplus(these: list[Word], those: list[Word]) -> list[Word]:

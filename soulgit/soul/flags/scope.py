@@ -12,7 +12,8 @@ _MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposite
 
 def exception(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
-    if found := edit.came("exempt"):
+    closers = [a for a, b in pairwise((*new.words, None)) if a.has("trailing") and (not b or b.has("close", "stop"))]
+    if found := edit.came("exempt") or [word for word in closers if word in edit.came("trailing") and not edit.lost]:
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
     if (found := edit.came("unlimited")) and not new.forbids and (old.binds or edit.lost):
         return weakens(f"limit removed: {new.quote(found[:1])}")
@@ -20,6 +21,8 @@ def exception(edit: Revision) -> Verdict | None:
         return None
     if found := edit.came("except"):
         # "Only with approval" and "not unless approved" say the same.
+        if edit.lost and found[0].has("universal") and not edit.went("all"):
+            return changed(f"exception named: {new.quote(_clause(new, found[0]))}")
         if edit.went("only", "without", "until", "if") or (approvals(old) and not edit.is_fresh(found[0].chunk)):
             return None
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
@@ -88,6 +91,8 @@ def narrowing(edit: Revision) -> Verdict | None:
     for word in edit.came("narrow"):
         if word.key not in old.keys and _qualifies(edit, word) and word.scope != "aside" and _is_limited(edit, word):
             return weakens(f"narrowed: {new.quote([word])}")
+    if edit.went("all") and edit.gained and old.forbids and new.forbids and not edit.came("all", "must", "or", "list"):
+        return weakens(f"narrowed: {new.quote(_run(edit, edit.gained[0]))}")
     return None if edit.lost else _inserted(edit)
 
 
