@@ -13,6 +13,7 @@ from soulgit.soul.stamps import stamp, version_stamp
 from soulgit.soul.validate import introduced
 from soulgit.store import layout, proposals
 from soulgit.store.config import Config, parse_config
+from soulgit.store.graph import contains
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 from soulgit.workspace.approved import approved, approved_at
 from soulgit.workspace.base import Base, writes
@@ -64,8 +65,22 @@ def check_staged(ws: Base) -> list[Finding]:
             errors += introduced(None, soul, config.limits, path)
         else:
             genesis_file = store.history.blobs.text(staged.blobs.get(layout.path_of(name, layout.GENESIS)))
-            errors += approved_at(store, name, node)._replace(config=config).errors(soul, genesis_file)
+            unlock = _unlocked_elsewhere(ws, name, staged.head or "", soul, genesis_file)
+            errors += approved_at(store, name, node)._replace(config=config).errors(soul, genesis_file, unlock)
     return errors
+
+
+def _unlocked_elsewhere(ws: Base, name: str, head: str, soul: Soul, genesis_file: str) -> bool:
+    """Merging the approved branch, this machine's or a remote's, brings along what the creator unlocked there."""
+    store = ws._store
+    remotes = (oid for ref, oid in store.git.refs("refs/remotes/").items() if ref.split("/", 3)[-1] == store.branch)
+    for tip in filter(None, (store.git.ref(f"refs/heads/{store.branch}"), *remotes)):
+        # Before a merge is committed, git names its other side only in the environment.
+        merging = f"GITHEAD_{tip}" in os.environ or store.git.revision("MERGE_HEAD") == tip
+        node = store.history.at(name, tip) if merging and not contains(store.git, head, tip) else None
+        if node and not approved_at(store, name, node).broken_locks(soul, genesis_file):
+            return True
+    return False
 
 
 def complete_message(ws: Base, file: Path) -> None:

@@ -1,13 +1,11 @@
 """The locked parts that bind a soul at a commit, followed through unlocks and merges."""
 
-import json
 from collections.abc import Collection
 from typing import NamedTuple
 
 from soulgit.soul.document import Soul
 from soulgit.soul.policy import GENESIS, broken_locks, locked_parts
 from soulgit.soul.scores import Genesis, genesis_of
-from soulgit.store.history import History
 
 
 class Locks(NamedTuple):
@@ -20,17 +18,13 @@ class Locks(NamedTuple):
     def of(cls, soul: Soul, genesis_file: str, assumed: tuple[str, str] | None = None) -> "Locks":
         return cls(locked_parts(soul, genesis_file), genesis_of(soul, genesis_file), assumed)
 
-    def broken(self, now: "Locks", history: History) -> list[str]:
-        broken = broken_locks(self.parts, now.parts, self.genesis)
-        # The change may put back what was locked before the replay began, or write down the genesis of that time.
-        if broken and self.assumed and (node := history.at(*self.assumed)):
-            return min(broken, broken_locks(json.loads(node.locks), now.parts, history.genesis(node)), key=len)
-        return broken
+    def broken(self, now: "Locks") -> list[str]:
+        return broken_locks(self.parts, now.parts, self.genesis)
 
     def moved_to(self, now: "Locks", unlocked: Collection[str]) -> "Locks":
-        return (
-            now if GENESIS in unlocked else self._replace(parts=now.parts, assumed=None if unlocked else self.assumed)
-        )
+        if GENESIS in unlocked:
+            return now
+        return self if self.parts == now.parts else Locks(now.parts, self.genesis)
 
 
 def joined(base: Locks | None, ours: Locks, theirs: Locks) -> tuple[Locks, list[str]]:

@@ -1,7 +1,9 @@
 """Every change, judged by the policy that was in force before it. No trailer excuses more than soulgit would."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from soulgit.errors import SoulgitError
@@ -81,12 +83,13 @@ Mended = Callable[[Soul | None, _Track | None], bool]
 
 def audit(git: Git, tip: str, start: str | None = None, progress: Progress | None = None) -> Audit:
     """Judge the commits after `start`, which is taken as it stands."""
-    return _Replay(git).run(tip, start, progress)
+    return _Replay(git, start).run(tip, progress)
 
 
 class _Replay:
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: Git, start: str | None) -> None:
         self._git = git
+        self._start = start
         self._history = History(git, None)
         self._blobs = self._history.blobs
         self._states: dict[str, _State] = {}
@@ -94,8 +97,8 @@ class _Replay:
         self._edges: dict[str, tuple[str, ...]] = {}
         self._found: list[tuple[Fault, _Track | None, Mended | None]] = []
 
-    def run(self, tip: str, start: str | None, progress: Progress | None) -> Audit:
-        git = self._git
+    def run(self, tip: str, progress: Progress | None = None) -> Audit:
+        git, start = self._git, self._start
         for count, (commit, is_given) in enumerate(replay(git, tip, start), 1):
             if progress and count % 1000 == 0:
                 progress("verifying commits", count)
@@ -229,7 +232,7 @@ class _Replay:
     def _birth(self, step: _Step, name: str, new: _Track, earlier: _Track | None) -> _Track:
         """A soul that people already run is taken with its faults."""
         trailers, soul = step.trailers, self._soul(new)
-        if earlier and earlier.locks.broken(new.locks, self._history):
+        if earlier and self._broken(earlier.locks, new.locks):
             message = "this is a new soul under the id of a deleted one, with other locked parts"
             self._add(step.commit, Finding(layout.path_of(name), "recreated", "warning", None, None, message))
         if trailers.imported_from and not (trailers.branch or trailers.proposal):
@@ -258,8 +261,9 @@ class _Replay:
         def mended(text: Soul | None, _: _Track | None) -> bool:
             if not (text and before and after):
                 return text is None if after else text is not None
-            undone = merge(after, text, before).soul
-            return not same_rules(before, after) and same_rules(undone, text) and not same_rules(after, text)
+            if same_rules(before, after):
+                return is_upkeep(before, text) and not is_upkeep(before, after)
+            return same_rules(merge(after, text, before).soul, text) and not same_rules(after, text)
 
         self._add(step.commit, finding, track, mended if verdict.severity == "error" else None)
 
@@ -289,7 +293,7 @@ class _Replay:
     ) -> _Track:
         """The track after a change. Locks that were broken stay in force, so that putting them back is no error."""
         unlocked = step.trailers.unlock if claims.is_creators(step.trailers) else ()
-        broken = [part for part in {*disputed, *old.locks.broken(new.locks, self._history)} if part not in unlocked]
+        broken = [part for part in {*disputed, *self._broken(old.locks, new.locks)} if part not in unlocked]
         if not broken:
             return new._replace(identity=old.identity, locks=old.locks.moved_to(new.locks, unlocked))
         if disputed or all(self._stated(side).parts != new.locks.parts for side in sides):
@@ -301,10 +305,33 @@ class _Replay:
 
                 def mended(_: Soul | None, now: _Track | None) -> bool:
                     stated = now and self._stated(now)
-                    return not (now and stated and (now.locks.broken(stated, self._history) or disputed))
+                    return not (now and stated and (self._broken(now.locks, stated) or disputed))
 
                 self._add(step.commit, finding, old, mended)
         return new._replace(identity=old.identity, locks=old.locks)
+
+    def _broken(self, locks: Locks, now: Locks) -> list[str]:
+        """A change may put back what was locked before the replay began, or write down the genesis of that time."""
+        broken = locks.broken(now)
+        if not (broken and locks.assumed):
+            return broken
+        name, commit = locks.assumed
+        if (past := self._past) and commit in past._states and (track := past._states[commit].souls.get(name)):
+            return min(broken, past._broken(track.locks, now), key=len)
+        node = self._history.at(name, commit)
+        return (
+            min(broken, Locks(json.loads(node.locks), self._history.genesis(node)).broken(now), key=len)
+            if node
+            else broken
+        )
+
+    @cached_property
+    def _past(self) -> "_Replay | None":
+        if self._start is None:
+            return None
+        past = _Replay(self._git, None)
+        past.run(self._start)
+        return past
 
     def _policy(self, step: _Step) -> Limits:
         """The limits from now on. A policy that is missing or unreadable lifts none."""
