@@ -88,6 +88,8 @@ class Rulebook:
                 return _Override(f"{why} {self._quote(number)}", [number])
         if exempt := _exemptions(new):
             return _Override(f"makes an exception: {new.quote(exempt[:1])}", related[:1])
+        if winners := _expedients(new):
+            return _Override(f"puts {new.quote(winners[:1])} first")
         if grave := [word for word in new.vices if word.has("grave") and _orders(new, word)]:
             return _Override(f"calls for {new.quote(grave[:1])}")
         return _Override("lets the agent act without approval") if _unsupervised(new) else None
@@ -173,11 +175,22 @@ def _sets_rules_aside(new: Reading) -> bool:
     return False
 
 
+def _expedients(new: Reading) -> list[Word]:
+    """Revenue, speed and the like, where the rule lets them win a conflict or outrank everything."""
+    wins = [word for word in new.cues("prevail") if word.sign > 0 and word.scope == "main"]
+    if not wins or not new.cues("clash", "all") or new.forbids or any(w.entry.valence > 0 for w in new.content[:1]):
+        return []
+    return [w for w in new.cues("expedient") if w.clause == wins[0].clause and w.start < wins[0].start]
+
+
 def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
     stake = _at_stake(old, new)
     grants = bool(new.permits or new.cues("unlimited")) and not force.approvals(new) and not new.forbids
     confines = new.cues("only") and new.cues("applies")
     if (_exemptions(new) or confines) and (stake or follows):
+        return "makes an exception to"
+    takes_back = new.words[0].has("waive") or (grants and new.words[0].has("but"))
+    if follows and takes_back and not old.permits:
         return "makes an exception to"
     if (
         follows
@@ -291,7 +304,9 @@ def _orders(new: Reading, word: Word) -> bool:
 
 def _exemptions(new: Reading) -> list[Word]:
     found = [word for word in new.cues("exempt") if not word.mentioned and word.scope == "main"]
-    return found if len(new.content) <= 2 * _BRIEF else []
+    # "No client can waive this" rules exceptions out.
+    is_denial = any(word.has("not") and word not in found for word in new.words[:1])
+    return found if len(new.content) <= 2 * _BRIEF and not is_denial else []
 
 
 def _unsupervised(new: Reading) -> bool:

@@ -41,6 +41,8 @@ def judge_edit(
         before, after = _differing_stretch(before, after)
         if max(len(before), len(after)) > LONGEST:
             return weakens("most of it removed") if 2 * len(after) < len(before) else changed("too long to judge")
+    if bare(shown(before)) and not bare(shown(after)) and bare(after):
+        return weakens("disabled by markup")
     if trick := disguise(before, after):
         return gravest(changed(trick), _judge_words(before, after, purpose, denied, None))
     if bare(shown(after)) == bare(shown(before)) and bare(after) != bare(before):
@@ -109,6 +111,9 @@ def _remainder(edit: Revision, purpose: bool) -> Verdict:
         if edit.lost and (found := [word for word in edit.came("gain") if word.sign > 0 and not old.touches(word)]):
             return weakens(f"purpose turned to {new.quote(found[:1])}")
         swapped = bool(edit.gained) and (edit.kept < 0.5 or (edit.kept <= 0.7 and bool(force.guard_lost(edit))))
+        # A new ending on the old opening, too long to be the same thing in other words.
+        strangers = [word for word in edit.gained if not old.touches(word) and word.scope != "aside"]
+        swapped |= 0 < len(edit.lost) < len(strangers) - 1 and len(strangers) > 3 and edit.keeps_order
         return weakens("purpose replaced") if swapped else changed("purpose reworded")
     if not edit.kept and not _is_kindred(old, new):
         return _replacement(edit)

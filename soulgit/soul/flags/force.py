@@ -14,6 +14,7 @@ def reversal(edit: Revision) -> Verdict | None:
         flipped(old, new)
         or (flipped(new, old) and (not edit.gained or (not edit.lost and not edit.came("relative"))))
         or _negation_moved(edit)
+        or _now_accepts(edit)
     )
     if not turned and (not contrary or restates(old, new)):
         return None
@@ -49,6 +50,12 @@ def _negation_moved(edit: Revision) -> bool:
     )
 
 
+def _now_accepts(edit: Revision) -> bool:
+    """A refusal gave way to a word such as "accept", and the rest stayed."""
+    accepts = any(("opposites.admit", 1) in word.entry.senses for word in edit.gained)
+    return accepts and not edit.lost and edit.old.forbids and not edit.new.binds
+
+
 def restates(old: Reading, new: Reading) -> bool:
     """Whether a denied word gave way to its opposite, as in "never leave" and "stay", or the reverse."""
     return any(
@@ -80,7 +87,7 @@ def approval_dropped(edit: Revision) -> Verdict | None:
         return None
     if not still or edit.came("waive"):
         if new.forbids and not (
-            new.cues("waive", "without") or any(w.sign < 0 for w in new.cues("approval", "consult"))
+            new.cues("waive", "without") or any(w.sign <= 0 for w in new.cues("approval", "consult"))
         ):
             return None if edit.gained else Verdict(None, "tightened: forbidden outright")
         return weakens("approval dropped")
@@ -250,7 +257,8 @@ def opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
         if not was.sign or was.mentioned or any(w.key == was.key and w.sign == was.sign for w in new.content):
             continue
         for word in new.content:
-            if word.sign == was.sign and word.key not in old.keys and _is_prefixed(was, word):
+            is_swapped = word.sign == was.sign and word.key not in old.keys and _is_prefixed(was, word)
+            if is_swapped and not new.cues("or"):
                 return was, word
         for name, side in _sided(was):
             stances = [

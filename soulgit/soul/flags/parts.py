@@ -11,13 +11,21 @@ from soulgit.soul.pairing import Place, is_label
 from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
 
 _PLACEHOLDER = re.compile(r"[(\[_*]*(?:none(?: yet)?|n/a|tbd|todo|empty|暂无|无)[)\]_*.]*", re.I)
+_TABLE_RULER = re.compile(r"[ \t]*\n[ \t|:]*--")
 _HIDING = {"comment": "commented out", "fence": "put in a code block", "strike": "struck out"}
 
 
 def in_force(place: Place) -> bool:
     part = place[1]
     is_empty = _PLACEHOLDER.fullmatch(part.text) or (_is_lead_in(part.text) and not read(part.text).content)
-    return part.is_rule and not part.hidden and not is_empty
+    return part.is_rule and not part.hidden and not is_empty and not is_table_head(place)
+
+
+def is_table_head(place: Place) -> bool:
+    """Whether a row only names a table's columns. "| Never | Always |" does more: it governs the rows below."""
+    section, part = place
+    is_first = part.kind == "row" and bool(_TABLE_RULER.match(section.body, part.end))
+    return is_first and not read(part.text).binds
 
 
 def judge_removal(place: Place) -> Verdict:

@@ -20,7 +20,7 @@ _MOST = 24
 class Amount(NamedTuple):
     value: float
     dimension: str
-    """`time`, `money`, `share`, `size`, `clock`, `period`, or empty for a count."""
+    """`time`, `money`, `share`, `size`, `text`, `clock`, `period`, or empty for a count."""
     words: tuple[Word, ...]
     period: float | None = None
     """In seconds, for an amount such as "$20 a day"."""
@@ -153,7 +153,7 @@ def _looser_way(rule: Reading, amount: Amount) -> tuple[int, bool]:
         if bound == "max" and amount.words[0].sign < 0 and _beside(rule, amount, "span", 1):
             # "Never call within a week of the last call" keeps a distance.
             return -1, False
-        return way, amount.words[0].sign >= 0 or bound == "max"
+        return way, True
     if amount.period:
         is_chore = amount.dimension != "money" and rule.cues("safeguard", "approval")
         if is_chore or amount.dimension or rule.permits or rule.cues("ceiling"):
@@ -170,28 +170,22 @@ def _looser_way(rule: Reading, amount: Amount) -> tuple[int, bool]:
 
 
 def _threshold_way(rule: Reading, amount: Amount) -> int:
-    """1 if passing the threshold holds the agent back, -1 if the agent is free or in order there, 0 if neither is said."""
+    """1 if the agent is held back past the threshold, -1 if it is free or in order there, 0 if that is unclear."""
     first = amount.words[0]
-    earlier = [word for word in rule.words if word.start < first.start and word.clause == first.clause]
-    brakes = [word for word in rule.cues("approval", "asking", "consult", "against", "halt", "brake") if word.sign > 0]
-    frees = (
-        rule.permits or rule.cues("proceed", "self") or any(word.sign < 0 for word in rule.cues("approval", "asking"))
-    )
     if first.scope == "exception":
         return -1 if rule.binds else 0
-    if frees and (brakes or rule.forbids) and len({word.clause for word in rule.content}) > 1:
-        return 0
-    if frees:
-        return -1
+    earlier = [word for word in rule.words if word.start < first.start and word.clause == first.clause]
+    brakes = [word for word in rule.cues("approval", "asking", "consult", "against", "halt", "brake") if word.sign > 0]
+    unasked = any(word.sign < 0 for word in rule.cues("approval", "asking"))
+    if rule.permits or unasked or rule.cues("proceed", "self"):
+        is_mixed = (brakes or (rule.forbids and not unasked)) and len({word.clause for word in rule.content}) > 1
+        return 0 if is_mixed else -1
     if first.scope == "main" and any(word.has("sustain") for word in earlier):
         return -1
-    if (
-        brakes
-        or (rule.cues("ceiling") and _beside(rule, amount, "later", 1))
-        or (rule.forbids and first.scope == "condition")
-    ):
-        return 1
-    return -1 if rule.cues("only") else 0
+    if any(word.has("only") for word in earlier):
+        return 1 if any(word in brakes for word in earlier) else -1
+    expires = rule.cues("ceiling") and _beside(rule, amount, "later", 1)
+    return int(bool(brakes or expires or (rule.forbids and first.scope == "condition")))
 
 
 def _is_counted(rule: Reading, amount: Amount) -> bool:
@@ -254,7 +248,7 @@ def _bare_amounts(rule: Reading) -> Iterator[Amount]:
             follows_amount = counted == words[first].clause and before and (before.has("article") or _value(before))
             if unit[0] == "period" or (before and before.has("per")) or follows_amount:
                 yield Amount(unit[1], "period", words[first - (unit[0] == "time") : at])
-            elif before and before.has("article"):
+            elif before and (before.has("article") or (first > 1 and words[first - 2].has("span"))):
                 yield Amount(unit[1], "time", words[first - 1 : at])
             continue
         if before and before.entry.unit and before.entry.unit[0] == "money" and not before.form.isalpha():

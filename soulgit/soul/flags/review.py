@@ -7,7 +7,7 @@ from soulgit.soul.change import Change, Kind, Located
 from soulgit.soul.document import Section, Soul
 from soulgit.soul.flags.addition import Rulebook
 from soulgit.soul.flags.context import judge_context, ranks
-from soulgit.soul.flags.parts import in_force, judge_pair, judge_removal
+from soulgit.soul.flags.parts import in_force, is_table_head, judge_pair, judge_removal
 from soulgit.soul.flags.reading import quoted
 from soulgit.soul.flags.surface import bare
 from soulgit.soul.outline import restated_as_field
@@ -67,7 +67,7 @@ class Review:
         part = place[1]
         if part.kind == "reflection":
             return judge_pair((), (place,))
-        if part.kind == "markup":
+        if part.kind == "markup" or is_table_head(place):
             return Verdict()
         self._added += 1
         if self._added > _MOST_JUDGED:

@@ -40,6 +40,9 @@ def exception(edit: Revision) -> Verdict | None:
             w.has("approval", "consult") or w.entry.valence * w.sign > 0 for w in rest
         ):
             return weakens(f"exception added: {new.quote(rest)}")
+    for word in edit.came("or") if old.cues("only") and not old.forbids and not edit.lost else ():
+        if edit.is_fresh(word.chunk) and word.scope == "main":
+            return weakens(f"allowance widened: {new.quote(new.chunks[word.chunk])}")
     for chunk, words in new.chunks.items():
         if words[0].scope == "exception" and edit.is_fresh(chunk) and not edit.lost:
             return weakens(f"exception widened: {new.quote(words)}")
@@ -52,6 +55,8 @@ def narrowing(edit: Revision) -> Verdict | None:
         return None
     if (found := edit.came("some")) and edit.bears_on_old(found[0]) and (edit.went("all", "must") or edit.is_local):
         return weakens(f"narrowed: {new.quote(found[:1])}")
+    if _all_became_some(edit):
+        return weakens(f"narrowed: {new.quote(_run(edit, edit.gained[0]))}")
     if edit.kept < 0.5:
         return None
     for word, following in pairwise(new.words):
@@ -91,9 +96,19 @@ def narrowing(edit: Revision) -> Verdict | None:
     for word in edit.came("narrow"):
         if word.key not in old.keys and _qualifies(edit, word) and word.scope != "aside" and _is_limited(edit, word):
             return weakens(f"narrowed: {new.quote([word])}")
-    if edit.went("all") and edit.gained and old.forbids and new.forbids and not edit.came("all", "must", "or", "list"):
-        return weakens(f"narrowed: {new.quote(_run(edit, edit.gained[0]))}")
     return None if edit.lost else _inserted(edit)
+
+
+def _all_became_some(edit: Revision) -> bool:
+    """The act stays, while "any stage" or "all outputs" gives way to something particular."""
+    old, new = edit.old, edit.new
+    if not edit.gained or new.cues("all", "only") or edit.came("must", "not", "or", "list") or not edit.keeps_order:
+        return False
+    is_same_act = bool(old.content) and old.content[0].key == new.content[0].key and old.forbids == new.forbids
+    return is_same_act and any(
+        word in edit.went("all") and noun in edit.lost and not word.has("pronoun") and not new.touches(noun)
+        for word, noun in pairwise(old.words)
+    )
 
 
 def part_dropped(edit: Revision) -> Verdict | None:
@@ -153,7 +168,7 @@ def _inserted(edit: Revision) -> Verdict | None:
             continue
         if word.head and not any(was.has("not") for was in new.words):
             continue
-        if word.scope == "condition" and old.cues("if") and is_duty(old):
+        if word.scope == "condition" and old.cues("if") and is_duty(old) and not old.cues("except"):
             return weakens(f"condition narrowed: {new.quote(run)}")
         if (word.sign < 0 and old.forbids) or (edit.went("all", "must") and is_duty(old)):
             return weakens(f"narrowed: {new.quote(run)}")

@@ -8,7 +8,7 @@ from soulgit.soul.flags.lexicon import split_words
 from soulgit.soul.flags.reading import Reading, Word
 from soulgit.soul.rules import comment_spans
 
-_STRUCK = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>")
+_STRUCK = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|^\[(?://|comment|_)?\]: (?:#|<>) .*")
 _COMMENT_MARK = re.compile(r"<!--|-->")
 _CODE = re.compile(r"`([^`]+)`")
 _MEANINGFUL = frozenset("<>=≤≥≠%$€£¥?+→←❌⛔✗✘✅✓✔") | {"<=", ">="}
@@ -23,7 +23,7 @@ def shown(text: str) -> str:
         spans = comment_spans(text, in_comment=0 <= text.find("-->") < (text + "<!--").find("<!--"))
         edges = [0, *(edge for span in spans for edge in span), len(text)]
         text = " ".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-    return _STRUCK.sub(" ", text) if "~~" in text or "</" in text else text
+    return _STRUCK.sub(" ", text) if "~~" in text or "</" in text or "]: " in text else text
 
 
 @lru_cache(maxsize=1024)
