@@ -175,7 +175,7 @@ def split_words(text: str) -> tuple[tuple[str, int, int], ...]:
 
 
 def _plain(word: str) -> str:
-    return unicodedata.normalize("NFKC", word).lower().strip("_@").replace("'", "").replace("’", "").replace("ё", "е")
+    return unicodedata.normalize("NFKC", word).lower().replace("'", "").replace("’", "").replace("ё", "е")
 
 
 def _forms(text: str) -> list[str]:
