@@ -54,7 +54,8 @@ def question(arguments: list[str]) -> str:
 
 
 def slot(local: str, key: str) -> str:
-    return os.path.join(local, "cache", "answers", str(zlib.crc32(key.encode()) % _SLOTS))
+    """Not in `cache/`: nothing there counts as proof, and an answer is printed unchecked."""
+    return os.path.join(local, "answers", str(zlib.crc32(key.encode()) % _SLOTS))
 
 
 def fingerprint(path: str) -> tuple[int, ...]:

@@ -62,7 +62,7 @@ def test_the_prompt_follows_the_soul_and_the_files_around_it(ws):
 
 def test_a_damaged_answer_is_not_given(ws):
     answer = warm("status", "--check")
-    [file] = (ws.path / ".git/soulgit/cache/answers").iterdir()
+    [file] = (ws.path / ".git/soulgit/answers").iterdir()
     file.write_bytes(file.read_bytes().replace(b"Every", b"Never"))
     assert ask("status", "--check") == (0, answer, False)
 

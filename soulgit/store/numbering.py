@@ -20,7 +20,7 @@ from soulgit.store import layout
 from soulgit.store.git import Commit, Git
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 
-_MERGES_PROPOSAL = re.compile(r"Merge (?:(?:remote-tracking )?branch '|pull request #\d+ from )(?:[^\s']*/)?proposal/")
+MERGES_PROPOSAL = re.compile(r"Merge (?:(?:remote-tracking )?branch '|pull request #\d+ from )(?:[^\s']*/)?proposal/")
 
 
 class Node(NamedTuple):
@@ -224,5 +224,5 @@ def _approved(commit: Commit, trailers: Trailers, known: list[Node]) -> Node | N
     if len(known) != 2:
         return None
     ours, theirs = known
-    named = trailers.proposal or _MERGES_PROPOSAL.match(commit.message)
+    named = trailers.proposal or MERGES_PROPOSAL.match(commit.message)
     return theirs if named or (theirs.is_proposal and ours.number >= theirs.number - 1) else None

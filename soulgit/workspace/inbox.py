@@ -24,7 +24,9 @@ class Inbox(Base):
         for personality in covered:
             for node in self._store.history.approvals(personality, self._store.tip()):
                 if node.proposal and node.commit not in landed:
-                    commit = self._store.git.revision(node.proposal)
+                    # After a partial approval or a squash, the proposal's own commit is no part of history.
+                    near = (node.commit, *self._store.git.commit(node.commit).parents)
+                    commit = next((oid for oid in near if oid.startswith(node.proposal)), None)
                     branch = self._store.trailers(commit).branch if commit else None
                     facts = node.source, node.reason, node.sections, timestamp(node.time)
                     listed.append(

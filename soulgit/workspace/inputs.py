@@ -6,7 +6,7 @@ from soulgit.store import layout
 from soulgit.workspace.base import Base
 
 # These change without changing any answer.
-_VOLATILE = ("cache", "checked", "lock", "mark", "watch.lock")
+_VOLATILE = ("answers", "cache", "checked", "lock", "lock-next", "mark", "watch.lock")
 
 
 def state_files(ws: Base) -> list[Path]:

@@ -114,6 +114,8 @@ def complete_message(ws: Base, file: Path) -> None:
     present = Trailers() if message.startswith("Squashed commit") else parse_trailers(message)
     missing = Trailers(*(type(value)() if had else value for value, had in zip(wanted, present, strict=True)))  # type: ignore[arg-type]
     if options := [f"--trailer={line}" for line in missing.lines()]:
+        # A merge's message has no final line end, and without one git would add the trailers to its subject.
+        file.write_bytes(file.read_bytes().removesuffix(b"\n") + b"\n")
         command = ["git", "interpret-trailers", "--in-place", "--no-divider", "--where=end", "--if-exists=add"]
         subprocess.run([*command, *options, str(file.absolute())], check=True)
 

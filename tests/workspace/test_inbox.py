@@ -38,6 +38,7 @@ def test_any_merge_is_an_approval_and_one_version(ws, git, way, hooks, moves):
     assert git("status", "--porcelain") == ""
     if way in ("approve", "no-ff", "squash"):
         assert versions[0].approved_by
+    assert "Soul-" not in git("log", "--format=%s")
     if hooks and "squash" not in way:
         assert ws.soul().fields["version"] == str(moves + 2)
     shutil.rmtree(ws.path / ".git/soulgit/cache")
