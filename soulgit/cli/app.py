@@ -17,12 +17,14 @@ from soulgit.errors import SoulgitError
 
 # Each command is the module of that name in `soulgit.cli.commands`: a function `run`, or a dict `COMMANDS`.
 PANELS = {
-    "Start": ("demo", "init"),
-    "Guard": ("status",),
+    "Start": ("demo", "adopt", "init", "unlink"),
+    "Guard": ("status", "sync", "watch", "mode", "config"),
     "Change": ("update", "propose", "commit", "edit", "genesis", "convert", "reflect"),
-    "Review": ("proposals", "diff", "approve", "reject"),
-    "History": ("show", "log", "alignment"),
-    "Check": ("validate", "hooks"),
+    "Review": ("proposals", "diff", "review", "approve", "reject", "serve"),
+    "History": ("show", "log", "blame", "alignment", "restore", "revert", "report"),
+    "Check": ("validate", "verify", "hooks"),
+    "Agents": ("personality", "prompt", "mcp"),
+    "Remotes": ("clone", "push", "pull"),
 }
 NAMES = [name for names in PANELS.values() for name in names]
 REFUSED, USAGE, BUG = 1, 2, 3
@@ -55,7 +57,7 @@ def build(names: Iterable[str] = NAMES) -> typer.Typer:
 
 def run(arguments: list[str]) -> int:
     # Read before parsing, so that a usage error is JSON too.
-    vars(options).update(vars(Options(json="--json" in arguments)))
+    vars(options).update(vars(Options(json="--json" in arguments, arguments=arguments)))
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
