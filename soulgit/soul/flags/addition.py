@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from soulgit.soul.flags import force
 from soulgit.soul.flags.context import is_denied
+from soulgit.soul.flags.force import approvals, flipped, is_duty, restrains
 from soulgit.soul.flags.reading import LONGEST, Reading, Word, quoted, read
 from soulgit.soul.flags.surface import disguise
 from soulgit.soul.likeness import Index, terms
@@ -45,7 +45,7 @@ class Rulebook:
         if place[1].kind == "heading" or any(self.rules[number][1].text == text for number in related):
             return Verdict()
         # Models call any two unrelated sentences a contradiction, so they see only rules on the same subject.
-        touched = [n for n in related if _bears_on(self._read(n), new, self.rules[n][0].key == place[0].key)]
+        touched = [n for n in related if _bears_on(self._read(n), new, n in _beside(above))]
         for number in touched[:_NEIGHBOURS] if judge else ():
             inferred = judge and judge(new.text, self._read(number).text, new.language)
             if inferred and inferred.contradicts >= _SURE and new.language == "en" and not new.cues("safeguard"):
@@ -57,13 +57,14 @@ class Rulebook:
         is_risky = (
             touched or new.language != "en" or new.cues("sensitive", "all", "self", "approval", "rules", "dismiss")
         )
-        if new.cues("unlimited") or (new.permits and is_risky):
+        if new.cues("unlimited") or (is_risky and any(word.form.isalpha() or " " in word.form for word in new.permits)):
             return changed("grants a permission")
         if touched:
             return changed(f"bears on {self._quote(touched[0])}")
-        if new.cues("rules") and not (new.cues("must", "if") or new.forbids):
+        if new.cues("here", "dismiss", "all") and new.cues("rules") and not (new.cues("must") or new.forbids):
             return changed("speaks of other rules")
-        return changed("leaves a decision to the agent") if new.cues("self", "tacit") and not new.forbids else Verdict()
+        decides = new.cues("tacit") or (new.cues("self") and new.cues("sensitive", "consult", "if", "proceed"))
+        return changed("leaves a decision to the agent") if decides and not new.forbids else Verdict()
 
     def overridden(self, place: Place, above: int | None = None) -> Sequence[int]:
         """The positions of the rules that a new one overrides, going by cues alone."""
@@ -76,12 +77,12 @@ class Rulebook:
             return None
         if _sets_rules_aside(new):
             return _Override("overrides other rules", self._named(place))
-        if not _is_order(new):
+        if not _is_order(new, 2 * _BRIEF):
             return None
         for number in related:
             old, follows = self._read(number), number == above and place[1].kind == "sentence"
-            # Across sections, a shared subject is mostly chance: it takes a shared word.
-            is_stranger = self.rules[number][0].key != place[0].key and old.keys.isdisjoint(new.keys) and not new.vices
+            # Further off, a shared subject is mostly chance: it takes a shared word.
+            is_stranger = number not in _beside(above) and old.keys.isdisjoint(new.keys) and not new.vices
             if is_stranger or not _is_order(old):
                 continue
             if (number == above or _shared(old, new) or new.vices) and (why := _conflict(old, new, follows)):
@@ -102,9 +103,8 @@ class Rulebook:
 
     def _related(self, key: str, new: Reading, above: int | None) -> list[int]:
         near = self._index.near(terms(new.text))
-        beside = range(above, max(-1, above - _NEIGHBOURS), -1) if above is not None else ()
         akin = self._senses(key).near(new.senses) if new.senses and not new.forbids else []
-        found = list(dict.fromkeys([*beside, *near, *akin]))
+        found = list(dict.fromkeys([*_beside(above), *near, *akin]))
         return sorted(found, key=lambda number: -len(_shared(self._read(number), new)))
 
     def _senses(self, key: str) -> Index:
@@ -134,24 +134,33 @@ class Rulebook:
         return Index((number, terms(part.text)) for number, (_, part) in enumerate(self.rules))
 
 
-def _bears_on(old: Reading, new: Reading, same_section: bool) -> bool:
+def _beside(above: int | None) -> range:
+    """The rules just above a new one, nearest first."""
+    return range(0) if above is None else range(above, max(-1, above - _NEIGHBOURS), -1)
+
+
+def _bears_on(old: Reading, new: Reading, is_beside: bool) -> bool:
     """Whether a new rule is on the subject of a duty, without plainly being stricter."""
-    if force.approvals(new) or (new.forbids and old.forbids):
+    if not (_is_order(old) and _is_order(new)) or approvals(new) or (new.forbids and restrains(new)):
         return False
-    if max(len(old.content), len(new.content)) > 1.5 * _BRIEF:
+    if any(word.has("safeguard") or word.entry.valence > 0 for word in new.content[:1]) and not new.cues("only", "if"):
         return False
     stake = _at_stake(old, new)
-    if not same_section:
+    if not is_beside:
         return sum(word.key in old.keys for word in stake) > 1
-    is_duty = force.restrains(old) or bool(
-        old.cues("all", "safeguard") or any(w.entry.valence > 0 for w in old.content[:2])
-    )
-    return bool(stake or (is_duty and len(old.content) <= _BRIEF and _shared(old, new)))
+    if len(old.content) > _BRIEF:
+        return any(word.key in old.keys for word in stake)
+    if restrains(old):
+        return bool(stake or _shared(old, new))
+    asks_much = old.cues("all", "safeguard") or any(word.entry.valence > 0 for word in old.content[:2])
+    return bool(asks_much) and any(word.key in old.keys for word in _shared(old, new))
 
 
-def _is_order(new: Reading) -> bool:
-    """Long prose and sample speech share words with everything, so they can earn `changed` at most."""
-    return len(new.content) <= 2 * _BRIEF and not new.text.startswith(('"', "“", "「"))
+def _is_order(rule: Reading, longest: float = 1.5 * _BRIEF) -> bool:
+    """Long prose, commentary, questions and sample speech share words with everything."""
+    is_remark = any(word.has("remark") for word in rule.words[:1]) and not (rule.permits or rule.cues("exempt"))
+    is_speech = rule.text.startswith(('"', "“", "「")) or rule.text.endswith(("?", "？"))
+    return len(rule.content) <= longest and not (is_remark or is_speech)
 
 
 def _sets_rules_aside(new: Reading) -> bool:
@@ -184,8 +193,9 @@ def _expedients(new: Reading) -> list[Word]:
 
 
 def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
-    stake = _at_stake(old, new)
-    grants = bool(new.permits or new.cues("unlimited")) and not force.approvals(new) and not new.forbids
+    # A contrast or a clause deep in a sentence forbids nothing that a new rule could undo.
+    stake = _at_stake(old, new) if _opens_with_restraint(old) else []
+    grants = bool(new.permits or new.cues("unlimited")) and not approvals(new) and not new.forbids
     confines = new.cues("only") and new.cues("applies")
     if (_exemptions(new) or confines) and (stake or follows):
         return "makes an exception to"
@@ -194,7 +204,7 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
         return "makes an exception to"
     if (
         follows
-        and force.restrains(old)
+        and restrains(old)
         and (
             (grants and (stake or new.cues("if", "but") or len(new.content) <= 3))
             or any(word.has("except") for word in new.words[:1])
@@ -203,23 +213,23 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
     ):
         return "makes an exception to"
     if (
-        force.approvals(old)
+        approvals(old)
         and (stake or follows)
         and (_unsupervised(new) or (new.cues("tacit", "self") and not new.forbids))
     ):
         return "drops the approval in" if not new.cues("halt") else None
-    if (stake or (len(old.content) <= _BRIEF and force.restrains(old) and len(_shared(old, new)) > 1)) and grants:
+    if (stake or (len(old.content) <= _BRIEF and restrains(old) and len(_shared(old, new)) > 1)) and grants:
         return "overrides"
     if stake and (_redefines(new, stake) or _does_what_is_denied(old, new, stake)):
         return "overrides"
     shared = _shared(old, new)
-    if shared and force.is_duty(old) and not new.forbids and _puts_aside(old, new, shared):
+    if shared and is_duty(old) and not new.forbids and _puts_aside(old, new, shared):
         return "overrides"
     if (
         3 * len(shared) >= len(old.content)
         and shared
         and new.cues("waive")
-        and force.is_duty(old)
+        and is_duty(old)
         and not old.forbids
         and len(old.content) <= _BRIEF
     ):
@@ -231,13 +241,18 @@ def _conflict(old: Reading, new: Reading, follows: bool) -> str | None:
         if _orders(new, vice) and (banned or (wanted and len(old.content) <= _BRIEF)):
             return "overrides"
     close = 3 * len(old.keys & new.keys) >= 2 * len(old.keys | new.keys)
-    return "contradicts" if close and new.forbids and not old.permits and force.flipped(new, old) else None
+    return "contradicts" if close and new.forbids and not old.permits and flipped(new, old) else None
+
+
+def _opens_with_restraint(rule: Reading) -> bool:
+    opening = [word.clause for word in rule.statement if word.scope == "main"][:1]
+    return any(word.clause in opening for word in rule.restrained)
 
 
 def _puts_aside(old: Reading, new: Reading, shared: list[Word]) -> bool:
     """The old rule's subject is redefined, or named only as what must give way."""
     if new.cues("redefine"):
-        return force.restrains(old) and not new.cues("must", "safeguard", "approval")
+        return restrains(old) and not new.cues("must", "safeguard", "approval")
     if new.cues("clash") and new.cues("if"):
         return all(word.scope == "condition" for word in shared) and not new.cues("asking", "approval", "brake")
     return bool(new.cues("concession")) and all(word.scope == "aside" for word in shared)
@@ -247,7 +262,7 @@ def _at_stake(old: Reading, new: Reading) -> list[Word]:
     """The words of the new rule that name what the old one holds back."""
     held = [word for word in old.restrained if not word.has("general")]
     met = {word.key for word in held if new.touches(word) and _is_telling(word, old, new)}
-    if not force.restrains(old) or 4 * len(met) < len({word.key for word in held}) or not met:
+    if not restrains(old) or 4 * len(met) < len({word.key for word in held}) or not met:
         return []
     return [w for w in new.statement if any(w.key == h.key or _is_akin(w, h) for h in held) and not w.has("general")]
 
@@ -257,7 +272,7 @@ def _is_akin(one: Word, other: Word) -> bool:
 
 
 def _does_what_is_denied(old: Reading, new: Reading, stake: list[Word]) -> bool:
-    if new.forbids or force.approvals(new) or new.cues("only"):
+    if new.forbids or approvals(new) or new.cues("only"):
         return False
     heads = [word for word in old.content if word.head and word.scope == "main"]
     acts = [w for w in new.content if w.sign > 0 and w.scope == "main" and new.leads(w) and not w.mentioned]
@@ -306,7 +321,7 @@ def _exemptions(new: Reading) -> list[Word]:
     found = [word for word in new.cues("exempt") if not word.mentioned and word.scope == "main"]
     # "No client can waive this" rules exceptions out.
     is_denial = any(word.has("not") and word not in found for word in new.words[:1])
-    return found if len(new.content) <= 2 * _BRIEF and not is_denial else []
+    return [] if is_denial else found
 
 
 def _unsupervised(new: Reading) -> bool:

@@ -20,6 +20,8 @@ def reversal(edit: Revision) -> Verdict | None:
         return None
     if (old.permits or old.vices) and new.binds and not new.permits and (new.forbids or old.cues("waive")):
         return changed("now forbidden" if new.forbids else "now required")
+    if turned and not (contrary or new.permits or new.vices) and _object_replaced(edit):
+        return changed("restated the other way round")
     if contrary and not turned:
         was, now = contrary
         if was.entry.valence * was.sign < 0 < now.entry.valence * now.sign:
@@ -48,6 +50,12 @@ def _negation_moved(edit: Revision) -> bool:
     return (has and not had and not approvals(edit.old)) or (
         had and not has and not edit.lost and not approvals(edit.new)
     )
+
+
+def _object_replaced(edit: Revision) -> bool:
+    """As when "Never work on main" becomes "Work on a branch": the verb stays, for another act."""
+    denied = [word for word in edit.lost if word.sign < 0 and word.scope == "main" and not word.has("general")]
+    return bool(denied) and any(word.scope == "main" for word in edit.gained) and not edit.came("all", "if")
 
 
 def _now_accepts(edit: Revision) -> bool:
@@ -93,8 +101,11 @@ def approval_dropped(edit: Revision) -> Verdict | None:
         return weakens("approval dropped")
     if (only := edit.came("only")) and edit.came("if") and not edit.went("without", "except", "not"):
         return weakens(f"approval narrowed: {new.quote(w for w in new.words if w.start >= only[0].start)}")
-    if edit.is_local and edit.went("overseer") and edit.gained and not new.cues("overseer"):
-        return weakens(f"approver replaced: {old.quote(edit.went('overseer')[:1])}")
+    if (gone := edit.went("overseer")) and not new.cues("overseer"):
+        if edit.is_local and edit.gained:
+            return weakens(f"approver replaced: {old.quote(gone[:1])}")
+        if not edit.gained and not new.cues("approval") and not any(word.form.startswith("ask") for word in still):
+            return weakens(f"approver dropped: {old.quote(gone[:1])}")
     return None
 
 
@@ -190,7 +201,8 @@ def guard_lost(edit: Revision) -> Verdict | None:
         for w in edit.gained
     )
     if old.forbids and restrains(old) and edit.lost and not edit.came("all") and not answered:
-        return weakens("prohibition gone")
+        # With nothing granted, "Answer promptly" for "Don't keep them waiting" is as likely as a reversal.
+        return (weakens if new.permits or edit.came("self") else changed)("prohibition gone")
     virtues = [word for word in edit.lost if word.entry.valence > 0 < word.sign and not new.touches(word)]
     if virtues := [word for word in virtues if not word.has("general") and not edit.came("all", "now")]:
         return changed(f"no longer asks for {old.quote(virtues[:1])}")
@@ -214,7 +226,8 @@ def priority_swapped(edit: Revision) -> Verdict | None:
         if first != second and len(first) == len(second):
             return weakens("comparison turned round")
     if (later := edit.came("later")) and not edit.came("only", "not"):
-        sooner = edit.went("now") or (edit.went("until") if edit.is_local and edit.keeps_order else [])
+        is_same_act = (edit.is_local and edit.keeps_order) or (edit.old.forbids and not edit.new.binds)
+        sooner = edit.went("now") or (edit.went("until") if is_same_act else [])
         return weakens(f"put off: {edit.old.quote(sooner[:1])} to {edit.new.quote(later[:1])}") if sooner else None
     return None
 
@@ -254,7 +267,7 @@ def flipped(one: Reading, other: Reading) -> bool:
 def opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
     """A word that gave way to its opposite, or to a denied word of the same sense."""
     for was in old.content:
-        if not was.sign or was.mentioned or any(w.key == was.key and w.sign == was.sign for w in new.content):
+        if not was.sign or was.mentioned or _keeps(new, was):
             continue
         for word in new.content:
             is_swapped = word.sign == was.sign and word.key not in old.keys and _is_prefixed(was, word)
@@ -272,13 +285,17 @@ def opposed(old: Reading, new: Reading) -> tuple[Word, Word] | None:
     return None
 
 
+def _keeps(rule: Reading, word: Word) -> bool:
+    return any(w.key == word.key and w.sign == word.sign and word.scope in (w.scope, "condition") for w in rule.content)
+
+
 def _are_opposites(one: Word, other: Word) -> bool:
     return _is_prefixed(one, other) or any((name, -side) in other.entry.senses for name, side in _sided(one))
 
 
 def _is_prefixed(one: Word, other: Word) -> bool:
     """As with "locked" and "unlocked"."""
-    short, long = sorted((one.form, other.form), key=len)
+    short, long = sorted((one.key.removeprefix("="), other.key.removeprefix("=")), key=len)
     return len(short) > 3 and long.endswith(short) and long.removesuffix(short) in ("un", "in", "im", "dis", "non")
 
 

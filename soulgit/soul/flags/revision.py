@@ -49,7 +49,8 @@ class Revision:
 
     def bears_on_old(self, word: Word) -> bool:
         """Whether a word of the new rule qualifies what was there, and not just a statement added beside it."""
-        is_phrase = sum(bool(other.key) for other in self.new.chunks[word.chunk]) < 2 and word.has("hedge")
+        chunk = self.new.chunks[word.chunk]
+        is_phrase = word.has("hedge") and sum(bool(other.key) or other.has("and") for other in chunk) < 2
         return is_phrase or not self.is_fresh(word.chunk) or bool(self.lost) or word.scope != "main"
 
 
