@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from soulgit import Soul, SoulgitError
+from soulgit import Soul, SoulgitError, compare
 from soulgit.soul.edit import remove_rule
 from tests.stress.targets import CUT, SEEDS, survives
 
@@ -44,3 +44,7 @@ def test_removing_a_rule_does_not_join_its_neighbours():
 def test_removing_a_rule_neither_hides_nor_reveals_another(text):
     with pytest.raises(SoulgitError, match="would change how the rest"):
         remove_rule(Soul.parse(f"## A\n{text}"), "a", "One.")
+
+
+def test_a_word_of_symbols_alone_can_be_compared():
+    assert compare(Soul.parse("Ask @ noon"), Soul.parse("Ask @ night"))

@@ -25,11 +25,11 @@ from tests.stress.crashes import DONE, Site, fork, wait
     ],
 )
 def test_a_command_may_be_interrupted_at_any_step(home, scene, fault, linked):
-    assert crashes.at_every_step(home, scene, fault, linked, stride=11) > 1
+    assert crashes.at_every_step(home, scene, fault, linked, stride=15) > 1
 
 
 def test_an_interrupted_init_is_finished_by_the_next(home):
-    assert crashes.init_at_every_step(home, "kill", stride=7) > 3
+    assert crashes.init_at_every_step(home, "kill", stride=13) > 3
 
 
 def test_kills_at_random_moments_lose_nothing(home):

@@ -270,19 +270,24 @@ def _work(site, chance, turn, report):
 def at_random_moments(folder, linked, kills, seed=0):
     """Returns how many writes were acknowledged, and how many kills left a journal."""
     site, chance = Site(folder, linked), random.Random(seed)
-    acknowledged, midway = [], 0
+    acknowledged, midway, journal = [], 0, site.root / ".git/soulgit/journal.json"
     for turn in range(kills):
         reports, report = os.pipe()
         pid = fork(lambda turn=turn, report=report: _work(site, random.Random(f"{seed} {turn}"), turn, report))
         os.close(report)
         with os.fdopen(reports) as pipe:
-            lines = [pipe.readline()] if turn % 2 else []  # so that a slow machine gets somewhere too
-            time.sleep(chance.uniform(0, 0.25))
+            lines = [pipe.readline()] if turn % 4 == 3 else []  # so that a slow machine gets somewhere too
+            time.sleep(chance.uniform(0, 0.15))
+            if turn % 2:  # most of a command is reading, so every other kill waits for a write to begin
+                deadline = time.monotonic() + 5
+                while not journal.exists() and time.monotonic() < deadline:
+                    time.sleep(0.0005)
+                time.sleep(chance.uniform(0, 0.006))
             with suppress(ProcessLookupError):
                 os.kill(pid, signal.SIGKILL)
             assert wait(pid) == -signal.SIGKILL
             acknowledged += "".join([*lines, pipe.read()]).splitlines()
-        midway += (site.root / ".git/soulgit/journal.json").exists()
+        midway += journal.exists()
         edits = [line for line in acknowledged if line.startswith("Edit")]
         site.check(set(acknowledged) - set(edits), edits)
     site.check_usable()
@@ -303,7 +308,9 @@ def main(what):
                 print(f"{scene}, {linked=}: {at_every_step(next(folders), scene, what, linked)} steps", flush=True)
             return
         for linked in (True, False):
-            writes, midway = at_random_moments(next(folders), linked, int(what))
+            # Checking reads every proposal, so four short lives are quicker than a long one.
+            lives = [at_random_moments(next(folders), linked, int(what) // 4, seed) for seed in range(4)]
+            writes, midway = map(sum, zip(*lives, strict=True))
             print(f"{what} kills, {linked=}: {midway} in mid-write, all {writes} acknowledged writes kept", flush=True)
 
 

@@ -52,8 +52,9 @@ def texts(shape, size):
             break
         pieces.append(text)
     tail = "---\n## A\nText.\n" if shape in ("fields", "keys") else "\n"
-    edited = [text.replace("e", "a", 1) if number % 3 == 1 else text for number, text in enumerate(pieces)]
-    return [head + "".join(side) + tail for side in (pieces, [*pieces[3:-3], piece.format(n="x")], edited)]
+    edited = pieces.copy()
+    edited[1::3] = [text.replace("e", "a", 1) if "e" in text else f"x{text[1:]}" for text in pieces[1::3]]
+    return [head + "".join(side) + tail for side in (pieces, [*pieces[3:-3], piece.format(n="x"), "y"], edited)]
 
 
 def _edit(base, *_):
