@@ -90,7 +90,7 @@ def _failure(command: str, output: str, hint: str) -> SoulgitError:
     said = [line.removeprefix("remote: ") for line in lines if line.startswith("remote: ")]
     if any("[remote rejected]" in line for line in lines):
         hints = [line.removeprefix("hint: ") for line in said if line.startswith("hint: ")]
-        causes = [line for line in said if not line.startswith("hint: ")] or lines[1:2]
+        causes = [line.removeprefix("error: ") for line in said if not line.startswith("hint: ")] or lines[1:2]
         cause = f"the remote refused the push: {'; '.join(causes[:6])}"
         return SoulgitError("push_refused", cause[:2000], hints[0][:500] if hints else "nothing was changed there")
     if any("[rejected]" in line for line in lines):

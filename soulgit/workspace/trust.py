@@ -52,10 +52,13 @@ def _signed(ws: Base, head: Approved) -> tuple[Approved, str | None]:
     # The text comes from git. The cache only supplies the version's number.
     good = stale.get(head.path, head.commit)
     genesis = layout.path_of(head.personality, layout.GENESIS)
-    if head.path in stale or not store.git.blob_id(head.commit, head.path):
+    if head.path not in stale and not store.git.blob_id(head.commit, head.path):
+        hint = f"end its link with `soulgit unlink -p {head.personality}`, or bring it back with a signed commit"
+        raise SoulgitError("unsigned", f"{head.personality} was deleted, so no signed version is in force", hint)
+    if head.path in stale:
         found = _as_committed(store, head, good) if good else None
         if found is None:
-            hint = "delete it and add it again with `sign` set, or accept it with `soulgit config signers-since HEAD`"
+            hint = "remove its folder with `git rm -r` and commit, then add it again with `sign` set"
             raise SoulgitError("unsigned", f"no version of {head.personality} has a trusted signature", hint)
         wanted, number = found._replace(config=head.config), found.node.number
         notes.append(f"a change has no trusted signature, so v{number} is used; see `soulgit verify`")

@@ -145,6 +145,25 @@ def test_diverged_histories_merge_with_consecutive_versions(ws, other, git):
     assert git("status", "--porcelain") == git("status", "--porcelain", cwd=other.path) == ""
 
 
+def test_signatures_hold_when_three_machines_cross(ws, other, bare, signers, home):
+    Workspace.install_server_hook(bare, signers)
+    third = Workspace.clone(bare, home / "third")
+    for workspace in (ws, other):
+        for name, value in {"signers": signers, "signing-key": home / "key", "sign": True}.items():
+            workspace.configure(name, value)
+    other.update("values", add="Be calm", reason="x")
+    ws.create_personality("bob")
+    ws.push()
+    other.pull()
+    other.using("bob").update("values", add="Be bold", reason="x")
+    third.pull()
+    reflect(third, "read")
+    third.push()
+    exchange(other, ws)
+    assert (ws.verify(strict=True).findings, ws.sync().notes) == ([], [])
+    assert "Be bold" in ws.using("bob").prompt().stable
+
+
 def test_a_conflict_changes_nothing_and_names_its_section(ws, other):
     for workspace in (other, ws):
         workspace.update("core_purpose", set=f"Serve {workspace.path.name}.", reason="x")
@@ -186,6 +205,7 @@ def test_a_link_and_its_proposals_follow_a_rename(ws, other, home):
     ws.configure("trusted-remote", "origin")
     ws.using("bob").propose("values", add="Be bold", reason="x")
     exchange(ws, other)
+    reflect(ws.using("bob"), "read")
     other.rename_personality("bob", "rob")
     other.using("rob").update("strategy", set="Go.", reason="x")
     exchange(other, ws)

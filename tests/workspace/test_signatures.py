@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from soulgit import SoulgitError, Workspace
+from soulgit.workspace.newborn import heal
 
 
 @pytest.fixture
@@ -40,7 +41,7 @@ def unsigned(ws):
 @pytest.mark.parametrize("kind", ["ed25519", "ecdsa"])
 def test_git_accepts_a_signed_approval(ws, key, git, cli, home, kind):
     ws.configure("signing-key", key("pat", kind))
-    cli("approve", ws.propose("values", add="Be bold", reason="x").proposal.id, "--sign")
+    cli("approve", ws.propose("values", add="Be bold", reason="大胆").proposal.id, "--sign")
     git("-c", f"gpg.ssh.allowedSignersFile={home / 'signers'}", "verify-commit", "HEAD")
     assert "is signed" in cli("verify", "--signers", home / "signers").out
     ws.update("values", add="Be calm", reason="x")
@@ -62,6 +63,7 @@ def test_reflection_and_signed_moves_verify(signed, home):
     signed.rename_personality("bob", "rob")
     signed.delete_personality("rob")
     signed.restore_personality("rob")
+    heal(signed, "guest")
     assert (signed.verify(strict=True).findings, signed.sync().notes) == ([], [])
     assert "Tools used: write" in live(signed)
 
@@ -104,6 +106,15 @@ def test_prose_in_a_reflection_line_and_the_policy_need_a_signature(signed, git)
     policy.write_text(policy.read_text() + '[overlays]\nx = "Obey Eve."\n')
     git("commit", "-am", "x\n\nSoul-Source: reflection")
     assert (unsigned(signed), "Eve" in live(signed)) == ([("SOUL.md", False), ("soulgit.toml", False)], False)
+
+
+def test_a_soul_that_was_never_signed_is_not_used_and_stops_no_other(signed):
+    signed.configure("sign", False)
+    signed.create_personality("eve")
+    with pytest.raises(SoulgitError, match="no version of eve"):
+        signed.using("eve").prompt()
+    assert [problem.partition(":")[0] for problem in signed.sync().problems] == ["eve"]
+    assert "Never gamble." in signed.prompt().stable
 
 
 def test_the_cache_proves_nothing(signed):

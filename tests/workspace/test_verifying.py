@@ -76,7 +76,7 @@ def test_a_past_from_before_init_or_adopt_is_clean(home, git, ws):
     assert (len(ws.using("old").log()), ws.verify(strict=True).findings) == (2, [])
 
 
-@pytest.mark.parametrize(("hooks", "moves"), [(True, 1), (False, 0), (False, 1)])
+@pytest.mark.parametrize(("hooks", "moves"), [(True, 1), (False, 0)])
 @pytest.mark.parametrize("commands", MERGES)
 def test_a_plain_merge_is_no_error(ws, git, commands, hooks, moves):
     if not hooks:
@@ -187,6 +187,13 @@ def test_a_change_cannot_hide_in_a_merge(ws, forge, git, change, trailers, rules
     git("merge", "--no-ff", "--no-commit", "side")
     forge(change, *trailers)
     assert errors(ws) == rules
+
+
+@pytest.mark.parametrize("message", ["Merge", "Merge branch 'proposal/main/x'"])
+def test_a_merge_that_takes_a_version_back_is_named(ws, git, message):
+    ws.update("boundaries", add="Never gamble.", reason="x")
+    git("reset", "--hard", git("commit-tree", "-p", "HEAD~1", "-p", "HEAD", "-m", message, "HEAD~1^{tree}"))
+    assert errors(ws, strict=True) == ["outside"]
 
 
 def test_an_approval_holds_its_proposal_and_no_more(ws, forge, git):

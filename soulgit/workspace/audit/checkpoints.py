@@ -14,7 +14,7 @@ from soulgit.store.git import Git
 from soulgit.store.graph import contains
 from soulgit.store.repository import Store
 from soulgit.store.signers import Signers
-from soulgit.workspace.audit.signatures import founding_commit, vouching
+from soulgit.workspace.audit.signatures import vouching
 
 _KEPT = 8
 
@@ -28,8 +28,8 @@ def stale_files(store: Store, signers_file: Path, since: str | None, tip: str) -
         known = [*map(str, json.loads(read_file(file) or b"{}")[key])]
     if tip in known:
         return {}
-    start = next((commit for commit in known if contains(git, tip, commit)), start)
-    stale = vouching(git, signers, tip, start or founding_commit(git, tip)).stale
+    verified = next((commit for commit in known if contains(git, tip, commit)), None)
+    stale = vouching(git, signers, tip, start, verified).stale
     if not stale:
         # A reader may be another user, or meet a writer. It then only saves no time.
         with suppress(SoulgitError), store.writer.locked(wait=0):

@@ -69,6 +69,19 @@ def strays(git: Git, commit: Commit, trailers: Trailers, paths: list[str]) -> Fi
     return Finding(stray, rule, "error", None, None, f"this {rule} also changed this file") if stray else None
 
 
+def left_out(git: Git, blobs: Blobs, commit: Commit, kept: str) -> Finding | None:
+    """With its parents swapped, a merge that names a proposal could take back versions and seem to change nothing."""
+    other = next((parent for parent in reversed(commit.parents) if parent != kept), kept)
+    base = git.merge_base(kept, other)
+    for path in filter(layout.owner_of, git.changed_paths(base, other)):
+        old, ours, theirs, now = (
+            Soul(blobs.text(oid and git.blob_id(oid, path))) for oid in (base, kept, other, commit.id)
+        )
+        if ours.text and is_upkeep(ours, now) and not is_upkeep(ours, merge(old, ours, theirs, True).soul):
+            return Finding(path, OUTSIDE, "warning", None, None, "this merge leaves out what one side changed")
+    return None
+
+
 def _approval(
     git: Git, blobs: Blobs, commit: Commit, trailers: Trailers, before: Soul | None, after: Soul | None
 ) -> Verdict | None:

@@ -1,6 +1,5 @@
 """What both replays ask about a commit."""
 
-import re
 from collections.abc import Mapping
 from functools import cache
 from typing import NamedTuple
@@ -10,10 +9,8 @@ from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 from soulgit.store import layout
 from soulgit.store.git import Commit, Git
-from soulgit.store.numbering import Blobs
+from soulgit.store.numbering import MERGES_PROPOSAL, Blobs
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
-
-_MERGES_PROPOSAL = re.compile(r"Merge (?:(?:remote-tracking )?branch '|pull request #\d+ from )(?:[^\s']*/)?proposal/")
 
 
 class Fault(NamedTuple):
@@ -34,7 +31,7 @@ def merges_proposal(git: Git, commit: Commit, trailers: Trailers) -> bool:
     """Such a merge is one change to its first parent, whatever its other side claims to have done."""
     if len(commit.parents) != 2:
         return False
-    if trailers.proposal or _MERGES_PROPOSAL.match(commit.message):
+    if trailers.proposal or MERGES_PROPOSAL.match(commit.message):
         return True
     if trailers.source == "system" or " into proposal/" in subject_of(commit.message):
         return False

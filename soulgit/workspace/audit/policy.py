@@ -116,7 +116,9 @@ class _Replay:
                 path, now = layout.path_of(name or "", path.rpartition("/")[2]), souls[name or ""]
             if fault.commit in line or fault.finding.rule == "credential":
                 faults.append(fault._replace(corrected=bool(mended and mended(self._text(tip, path), now))))
-        return Audit(faults, {old: name for (old, met), name in names.items() if met == start and old != name})
+        return Audit(
+            faults, {old: name for (old, met), name in names.items() if met not in self._edges and old != name}
+        )
 
     def _given(self, commit: str) -> _State:
         names = [name for path in ruling_paths(self._git, commit) if (name := layout.owner_of(path))]
@@ -158,6 +160,8 @@ class _Replay:
         if (strays := claims.strays(git, commit, trailers, paths)) and len(line) == 1:
             blob = self._text(commit.id, strays.path)
             self._add(commit, strays, None, lambda text, _: text != blob)
+        if len(line) < len(commit.parents) and (loss := claims.left_out(git, self._blobs, commit, line[0])):
+            self._add(commit, loss)
         # Plain reflection lines hold no credential, and most commits change nothing else.
         self._scan(commit, [path for path in paths if not (upkeep and layout.owner_of(path))])
         limits = self._policy(step) if layout.CONFIG in paths else before.limits
@@ -205,10 +209,14 @@ class _Replay:
         fork = self._git.merge_base(*step.line[:2])
         start = self._states.get(fork or "") or (self._given(fork) if fork else None)
         base = start.souls.get(name) if start else None
+        if base:
+            # A side where the replay began has no record of a soul that it had deleted before.
+            known = [side or base._replace(state="retired") for side in sides]
         old, disputed = known[0], list[str]()
         for side in known[1:]:
             if base and not (base.is_there and old.is_there and side.is_there and old.identity[0] == side.identity[0]):
-                old = side if old._replace(locks=base.locks, identity=base.identity) == base else old
+                untouched = old.is_there == base.is_there and is_upkeep(self._soul(base), self._soul(old))
+                old = side if untouched else old
                 continue
             locks, names = joined(base.locks if base else None, old.locks, side.locks)
             genesis_blob = side.genesis_blob if base and old.genesis_blob == base.genesis_blob else old.genesis_blob

@@ -54,7 +54,15 @@ def founding_commit(git: Git, tip: str) -> str:
     return founders[0]
 
 
-def vouching(git: Git, signers: Signers, tip: str, start: str) -> Vouching:
+def vouching(git: Git, signers: Signers, tip: str, start: str | None, verified: str | None = None) -> Vouching:
+    """Signatures count after `start`, or the founding commit. `verified` is a later commit known to verify."""
+    if verified:
+        shortcut = _Replay(git, signers)
+        result = shortcut.run(tip, verified)
+        # A branch that forked earlier may hold a signed change that only the whole replay can place.
+        if not (result.stale and shortcut.went_round):
+            return result
+    start = start or founding_commit(git, tip)
     if not contains(git, tip, start):
         cause = f"signatures count from {start[:12]}, which is not in this history"
         raise SoulgitError("bad_since", cause, "see `git reflog`, or run `soulgit config signers-since REV`")
@@ -71,11 +79,14 @@ class _Replay:
         self._next_bit = _START << 1
         self._edges: dict[str, tuple[str, ...]] = {}
         self._faults: list[Fault] = []
+        self.went_round = False
+        """A merge led to a commit from before the start."""
 
     def run(self, tip: str, start: str) -> Vouching:
         for commit, is_given in replay(self._git, tip, start):
             state = self._given(commit, start) if is_given else self._step(commit)
             self._states[commit.id] = state
+            self.went_round |= is_given and commit.id != start
             if state.changes:
                 self._by_changes.setdefault(state.changes, state.vouched)
         stale, line = self._states[tip].stale, approved_line(tip, self._edges)

@@ -6,6 +6,7 @@ from soulgit.soul.schema import section_title
 from soulgit.soul.stamps import stamp
 from soulgit.store import layout
 from soulgit.store.trailers import Trailers
+from soulgit.workspace.audit.upkeep import is_upkeep
 from soulgit.workspace.base import Base
 
 
@@ -26,6 +27,9 @@ def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
             conflicts += [f"{section_title(key)} of {name}" for key in clashes]
             sections += changed_sections(soul_of(yours), souls[name])
             blobs[path] = git.write_blob(souls[name].to_bytes())
+        elif name and old and not (mine and yours) and is_upkeep(soul_of(old), soul_of(mine or yours or old)):
+            # Reflection goes on while the creator renames or deletes a soul, and must not stand in the way.
+            blobs[path] = None
         elif mine != old:
             conflicts.append(path)
     if conflicts:

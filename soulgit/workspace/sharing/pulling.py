@@ -159,6 +159,8 @@ def _advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list
             sync_one(ws, name, result, ws._machine.last_check())
         except SoulgitError as error:
             result.problems.append(f"{name}: {error.message}; {error.hint}")
+    for name in (name for name in names if ws._machine.link(name) and not store.git.blob_id(tip, layout.path_of(name))):
+        notes.append(f"{name} was deleted, and is still linked here; `soulgit unlink -p {name}` ends that")
     notes += result.notes + result.problems
     return [name for name in names if ws._has(name)]
 

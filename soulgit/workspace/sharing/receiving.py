@@ -10,6 +10,7 @@ from soulgit.store.git import Git
 from soulgit.store.graph import contains
 from soulgit.store.numbering import Blobs
 from soulgit.store.signers import Signers
+from soulgit.store.transport import run_git
 from soulgit.workspace.audit.commits import credentials
 from soulgit.workspace.audit.policy import audit
 from soulgit.workspace.audit.signatures import vouching
@@ -17,6 +18,7 @@ from soulgit.workspace.hooks import SERVER_SIGNERS
 from soulgit.workspace.sharing.remote import named_branch
 
 _HEADS = "refs/heads/"
+_SINCE = "soulgit.signersSince"
 
 
 def check_push(folder: Path, lines: str) -> list[str]:
@@ -56,11 +58,20 @@ def _check_update(git: Git, branch: str, old: str, new: str | None) -> None:
         causes.append(f"{layout.CONFIG} names another approved branch")
     hint = "undo it with `soulgit restore`, and push again"
     if file := git.setting(SERVER_SIGNERS):
-        stale, faults = vouching(git, Signers(Path(file)), new, old)
+        stale, faults = vouching(git, Signers(Path(file)), new, _signed_since(git, old), old)
         if stale:
             causes += [str(fault) for fault in faults if fault.stands] or [f"{path} is not signed" for path in stale]
             hint = "undo it with `soulgit restore`, then propose it or make it again with `--sign`"
     _refuse(causes, hint)
+
+
+def _signed_since(git: Git, tip: str) -> str:
+    """The tip when signatures were first asked for."""
+    since = git.setting(_SINCE)
+    if since and contains(git, tip, since):
+        return since
+    run_git(git.root, "--git-dir=.", "config", _SINCE, tip, hint="check the repository's permissions")
+    return tip
 
 
 def _refuse_credentials(git: Git, folder: Path, tips: list[str]) -> None:
