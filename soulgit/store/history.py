@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from soulgit.soul.scores import Genesis
 from soulgit.store import layout
@@ -27,6 +27,18 @@ CREATE TABLE IF NOT EXISTS facts (kind, key, value, PRIMARY KEY (kind, key)) WIT
 """
 _BATCH = 1000
 _BEGINS = re.compile(r"Soul-(?:Renamed-From|Source: (?:genesis|system))")
+
+
+class Outline(NamedTuple):
+    number: int
+    commit: str
+    time: int
+    alignment: float
+    source: str
+    reason: str
+    personality: str
+    origin: int
+    rules_blob: str
 
 
 class History:
@@ -87,6 +99,18 @@ class History:
                 return
             below, left = nodes[-1].number, left - len(nodes)
 
+    def outline(self, personality: str, tip: str, after: int, upto: int) -> list[Outline]:
+        """What scoring needs of the approved versions in a range, oldest first. Whole rows take three times as long."""
+        query = f"""SELECT {", ".join(f'nodes."{name}"' for name in Outline._fields)} FROM line JOIN nodes
+            ON nodes.id = line.node WHERE line.personality = ? AND line.number > ? AND line.number <= ?
+            ORDER BY line.number"""
+
+        def find(db: sqlite3.Connection) -> list[Outline]:
+            self._follow(db, personality, tip)
+            return [*map(Outline._make, db.execute(query, (personality, after, upto)))]
+
+        return self._cache.use(find)
+
     def version(self, personality: str, tip: str, number: int) -> Node | None:
         return next(self.versions(personality, tip, after=number - 1, before=number + 1), None)
 
@@ -104,9 +128,11 @@ class History:
     def previous(self, node: Node) -> Node | None:
         return self._related(node, "previous")
 
-    def origin(self, node: Node) -> Node:
+    def origin(self, node: Node | Outline) -> Node:
         """The version that `node` is measured against."""
-        return self._related(node, "origin") or node
+        origin = self._related(node, "origin")
+        assert origin is not None
+        return origin
 
     def genesis(self, node: Node) -> Genesis:
         origin = self.origin(node)
@@ -126,7 +152,7 @@ class History:
         if facts:
             self._cache.use(store)
 
-    def _related(self, node: Node, field: str) -> Node | None:
+    def _related(self, node: Node | Outline, field: str) -> Node | None:
         def find(db: sqlite3.Connection) -> Node | None:
             # Ids belong to one build of the cache, which may have been deleted since `node` was read.
             fresh = self.at(node.personality, node.commit)
@@ -164,7 +190,7 @@ class History:
         insert = f"INSERT INTO nodes VALUES ({', '.join('?' * len(Node._fields))})"
         done: dict[tuple[str, str], int | None] = {}
         stack: list[tuple[str, str, Commit | None]] = [(personality, start, None)]
-        node, steps = None, 0
+        node, steps, is_first = None, 0, next_id == 1
         while stack:
             name, oid, commit = stack.pop()
             if (name, oid) in done:
@@ -173,7 +199,7 @@ class History:
             if self.progress and steps % _BATCH == 0:
                 self.progress(f"reading the history of {personality}", steps // 2)
             if commit is None:
-                known, found = _seen(db, name, oid)
+                known, found = (False, None) if is_first else _seen(db, name, oid)
                 if known:
                     done[name, oid] = found.id if found else None
                     continue
@@ -190,7 +216,7 @@ class History:
                 next_id += 1
             # One in 16 of the other commits is enough to keep any later walk short.
             if is_new or oid[0] == "0":
-                db.execute("INSERT INTO seen VALUES (?, ?, ?)", (name, oid, done[name, oid]))
+                db.execute("INSERT OR REPLACE INTO seen VALUES (?, ?, ?)", (name, oid, done[name, oid]))
         newest = done[personality, start]
         return node_by_id(newest) if newest else None
 

@@ -1,8 +1,8 @@
 """A soul as the approved branch has it, and the policy that judges a change to it."""
 
 import json
+import time
 from dataclasses import replace
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from soulgit import runtimes
@@ -11,7 +11,6 @@ from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 from soulgit.soul.policy import broken_locks, lock_findings, locked_parts
 from soulgit.soul.scores import Genesis
-from soulgit.soul.stamps import rfc3339
 from soulgit.soul.validate import introduced, validate
 from soulgit.store import layout
 from soulgit.store.config import Config
@@ -107,7 +106,7 @@ def refusal(errors: list[Finding]) -> SoulgitError:
 
 def timestamp(seconds: int) -> str:
     # A commit can claim any time at all.
-    return rfc3339(datetime.fromtimestamp(min(max(seconds, 0), 253402300799), UTC))
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds if 0 <= seconds < 2**37 else 0))
 
 
 def version_of(node: Node, personality: str) -> Version:

@@ -1,21 +1,23 @@
 """Alignment and retention over a soul's life."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
 
 from soulgit.soul.retention import retention
 from soulgit.soul.stamps import reflection_lines
+from soulgit.store.history import Outline
 from soulgit.store.numbering import Node
 from soulgit.store.repository import Store
 from soulgit.workspace.approved import Approved, approved, timestamp
 from soulgit.workspace.base import Base
 from soulgit.workspace.diffing import Diff, between
 from soulgit.workspace.results import Score
-from soulgit.workspace.revisions import Revision, batches, resolve
+from soulgit.workspace.revisions import Revision, resolve
 
 _COSTLIEST = 3
+_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -73,19 +75,25 @@ class Scoring(Base):
         return Drift(head.personality, history, costliest, comparison)
 
     def _scores(self, head: Approved, first: int) -> list[Score]:
-        return [
-            Score(node.number, node.commit, timestamp(node.time), node.alignment, kept, node.source, node.reason)
-            for nodes in batches(self._store.history, head, first - 1, head.node.number, "scoring")
-            for node, kept in zip(nodes, retentions(self._store, nodes), strict=True)
-        ]
+        history, last = self._store.history, head.node.number
+        scores: list[Score] = []
+        for after in range(first - 1, last, _BATCH):
+            if scores and history.progress:
+                history.progress(f"scoring {head.personality}", len(scores))
+            rows = history.outline(head.personality, head.commit, after, min(after + _BATCH, last))
+            scores += [
+                Score(row.number, row.commit, timestamp(row.time), row.alignment, kept, row.source, row.reason)
+                for row, kept in zip(rows, retentions(self._store, rows), strict=True)
+            ]
+        return scores
 
 
-def retentions(store: Store, nodes: list[Node]) -> list[float]:
+def retentions(store: Store, nodes: Sequence[Node | Outline]) -> list[float]:
     """Each version's retention against the version that fixed its genesis."""
     history = store.history
     origins = {origin: history.origin(node).blob for origin, node in {node.origin: node for node in nodes}.items()}
     keys = [origins[node.origin] + node.rules_blob for node in nodes]
-    known = history.recall("retention", keys)
+    known = history.recall("retention", list({*keys}))
     firsts = {origin: history.blobs.soul(blob) for origin, blob in origins.items()} if len(known) < len({*keys}) else {}
     fresh = {
         key: retention(firsts[node.origin], history.blobs.soul(node.rules_blob))
