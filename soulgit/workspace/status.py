@@ -87,14 +87,15 @@ class Reporting(Base):
         return Status(str(self.path), store.branch, clean, guarded, watching, last, backup, agents, notes)
 
     def _agent_status(self, personality: str, pending: int) -> AgentStatus:
-        head = approved(self._store, personality)
-        wanted, warning = trusted(self, head)
+        head = wanted = approved(self._store, personality)
         link = self._machine.link(personality)
-        notes = [warning] if warning else []
+        notes = []
         mode, until = self._machine.mode(personality, self._clock())
         option = "" if personality == layout.MAIN else f" -p {personality}"
         state: str
         try:
+            wanted, warning = trusted(self, head)
+            notes += [warning] if warning else []
             copies = live.copies(self, head, wanted)
             state = copies[-1].state
             for copy in copies:
