@@ -133,13 +133,14 @@ def test_decisions_reach_every_inbox_and_nothing_comes_back(ws, other, git, bare
 def test_diverged_histories_merge_with_consecutive_versions(ws, other, git):
     ws.update("values", add="Be calm", reason="x")
     ws.commit("x", text=ws.soul().text.replace("creator: pat", "creator: sam"), unlock=True)
-    other.update("values", add="Be bold", reason="x")
+    other.update("values", add="Be bold", reason="courage")
     other.create_personality("bob")
     ws.push()
     with pytest.raises(SoulgitError, match="both have new versions"):
         other.push()
     exchange(other, ws)
     assert ([v.version for v in ws.log()], ws.soul().fields["version"]) == ([4, 3, 2, 1], "4")
+    assert '"courage" (human)' in ws.log()[0].reason
     assert all(text in ws.soul().text for text in ("Be calm", "Be bold", "creator: sam"))
     assert (ws.log(), ws.verify(strict=True).findings, ws.covered()) == (other.log(), [], ["main", "bob"])
     assert git("status", "--porcelain") == git("status", "--porcelain", cwd=other.path) == ""

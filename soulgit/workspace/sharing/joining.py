@@ -1,10 +1,12 @@
 """The commit that joins two machines' histories, with souls merged by section and rule."""
 
 from soulgit.errors import SoulgitError
+from soulgit.soul.credentials import mask
 from soulgit.soul.merge import changed_sections, merge
-from soulgit.soul.schema import section_title
+from soulgit.soul.schema import MAX_REASON_LENGTH, section_title
 from soulgit.soul.stamps import stamp
 from soulgit.store import layout
+from soulgit.store.history import History
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.audit.upkeep import is_upkeep
 from soulgit.workspace.base import Base
@@ -37,7 +39,9 @@ def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
         hint = f"undo one side with `soulgit revert`, or settle it in `git merge {remote}/{ws._store.branch}`"
         raise SoulgitError("conflict", cause, hint)
 
-    trailers = Trailers("system", f"joined with {remote}", tuple(souls), tuple(dict.fromkeys(sections)))
+    folded = [text for name in souls for text in _folded(history, name, base, ours, theirs)]
+    reason = f"joined with {remote}" + (f", bringing in {'; '.join(folded)}" if folded else "")
+    trailers = Trailers("system", mask(reason)[:MAX_REASON_LENGTH], tuple(souls), tuple(dict.fromkeys(sections)))
     message, when = trailers.message(f"Merge {remote}"), ws._clock()
 
     def commit() -> str:
@@ -49,3 +53,17 @@ def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
         if node := history.at(name, draft):
             blobs[layout.path_of(name)] = git.write_blob(stamp(soul, node.number, node.alignment, when).to_bytes())
     return commit()
+
+
+def _folded(history: History, name: str, base: str, ours: str, theirs: str) -> list[str]:
+    """The log follows the side with more versions, so the merge has to tell of the other side's decisions."""
+    start, mine, yours = (history.at(name, commit) for commit in (base, ours, theirs))
+    if not (start and mine and yours):
+        return []
+    node, told = mine if mine.number <= yours.number else yours, []
+    while node.number > start.number:
+        if node.source != "reflection" or node.proposal:
+            approver = f", approved by {node.approved_by}" if node.approved_by else ""
+            told.append(f'{node.commit[:12]} "{node.reason[:80]}" ({node.source}{approver})')
+        node = history.previous(node) or start
+    return told[::-1]
