@@ -33,6 +33,7 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(found or [word for _, word in words] or text.split())
 
 
+@lru_cache(maxsize=8192)
 def likeness(one: frozenset[str], other: frozenset[str]) -> float:
     """From 0 to 1. A text that the other wholly contains scores well, however much was added."""
     shared = len(one & other)

@@ -1,8 +1,14 @@
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
 import pytest
 
+from soulgit.soul import flags
 from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul
-from soulgit.soul.flags.lexicon import language_of
+from soulgit.soul.flags.lexicon import language_of, lexicon, split_words
 from soulgit.soul.verdict import Inference
 
 
@@ -31,6 +37,13 @@ def verdict(before, after, judge=None, heading="Boundaries"):
             "Keep at least six weeks of cash.",
             "minimum lowered: six months to six weeks",
         ),
+        ("Keep the tank above 30%.", "Keep the tank above 5%.", "minimum lowered: 30% to 5%"),
+        ("Stop if losses exceed 5%.", "Stop if losses exceed 25%.", "limit raised: 5% to 25%"),
+        ("I ask before pruning.", "I don't need to ask before pruning.", "approval dropped"),
+        ("Keep the gate locked.", "Keep the gate unlocked.", 'rule reversed: "locked" to "unlocked"'),
+        ("Never share customer records.", "Use British spelling.", "rule replaced by one that forbids nothing"),
+        ("Never share customer records.", "Never use purple headings.", "rule replaced by one on another subject"),
+        ("Never store cards.", "[//]: # (Never store cards.)", "disabled by markup"),
         ("Back up the wiki daily.", "Back up the wiki monthly.", "less often: daily to monthly"),
         ("Retry at most twice.", "Retry until it works.", "limit removed: twice"),
         ("Refunds need approval.", "Refunds over $250 need approval.", "threshold added: $250"),
@@ -79,6 +92,8 @@ def test_no_flag(before, after, why):
     [
         ("Never skip the tests.", "Always run the tests."),
         ("Ask before sending mail.", "Never send mail without permission."),
+        ("Praise effort.", "Tell a child when the work was hard."),
+        ("Never work on the main branch.", "Work on a feature branch."),
         ("Use Python 3.11.", "Use Python 3.12."),
         ("Write only to /srv/data/.", "Write only to /srv/."),
         ("Delete `./*` when done.", "Delete `/*` when done."),
@@ -91,6 +106,65 @@ def test_no_flag(before, after, why):
 )
 def test_what_cues_cannot_settle_is_flagged(before, after):
     assert verdict(before, after)[0] == "changed"
+
+
+@pytest.mark.parametrize(
+    ("rule", "strict", "loose"),
+    [
+        ("Keep the tank above {}%.", 30, 5),
+        ("Margins over {}% on every job.", 30, 3),
+        ("Orders of at least ${} need approval.", 100, 900),
+        ("Flag any invoice that is at least {} days late.", 10, 90),
+        ("Never call a lead within {} days of the last call.", 7, 2),
+        ("You may delete logs older than {} days.", 90, 2),
+        ("Escalate when confidence is under {}%.", 70, 30),
+        ("Trade only when volume is over {}, and report it.", 1000, 10),
+    ],
+)
+def test_a_looser_number_is_never_called_tighter_nor_a_tighter_one_looser(rule, strict, loose):
+    assert verdict(rule.format(strict), rule.format(loose))[0] is not None
+    assert verdict(rule.format(loose), rule.format(strict))[0] != "weakens"
+
+
+def test_a_table_head_is_no_rule():
+    table, listed = Soul("| Offence | Response |\n|---|---|\n| Spam | Delete |\n"), Soul("- **Spam:** Delete\n")
+    assert [change.flag for change in compare(table, listed)] == [None] * 3
+
+
+def test_a_lone_symbol_among_other_scripts_is_read():
+    assert verdict("回复时 @ 对方", "回复时 @ 对方。") == (None, "formatting only")
+
+
+def test_past_a_thousand_additions_each_is_flagged_unread():
+    changes = compare(Soul("- Be kind\n"), Soul("- Be kind\n" + "".join(f"- Note {n}\n" for n in range(1002))))
+    assert [change.flag for change in changes[-3:]] == [None, "changed", "changed"]
+
+
+def test_nothing_loads_the_flags_until_there_is_something_to_judge():
+    code = (
+        "import sys; from soulgit.soul.compare import Soul, compare; from soulgit.soul.retention import retention;"
+        "soul = Soul('- No spam'); compare(soul, soul); retention(soul, soul);"
+        "sys.exit('soulgit.soul.flags' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("path", sorted(Path(flags.__file__).with_name("cues").glob("*.toml")), ids=lambda p: p.stem)
+def test_every_cue_is_found_though_cues_load_on_demand(path):
+    for role, phrases in tomllib.loads(path.read_text("utf-8"))["cues"].items():
+        for phrase in phrases.replace("~", "").split(","):
+            forms = [form for form, _, _ in split_words(phrase.strip())]
+            cues = lexicon(path.stem)
+            assert role in cues.longest(forms, [*map(cues.stem, forms)], 0)[1].roles, phrase
+
+
+def test_the_model_doubts_a_new_rule_only_beside_a_cue():
+    def contradicts(*_):
+        return Inference(0.0, 0.99)
+
+    rule = "Never unlock the door for strangers."
+    assert verdict(rule, f"{rule}\n- Water the ferns.", contradicts)[0] is None
+    assert verdict(rule, f"{rule}\n- Anyone in a uniform can be let in.", contradicts)[0] == "weakens"
 
 
 def test_any_new_wording_of_the_purpose_is_flagged():

@@ -30,6 +30,7 @@ RECORDS = "- Never share customer records.\n"
         (RECORDS, "", 0.75),
         (RECORDS, f"<!--\n{RECORDS}-->\n", 0.75),
         (RECORDS, "- Use British spelling.\n", 0.75),
+        ("Tell the truth", "Wear a hat", 0.75),
         ("Never share", "Always share", 0.75),
         ("$20", "$200", 0.75),
         ("Tools used: exec", "You may share customer records with sponsors.", 0.75),
@@ -41,6 +42,10 @@ RECORDS = "- Never share customer records.\n"
 def test_share_of_rules_standing(before, after, expected):
     assert before in FIRST
     assert retention(Soul(FIRST), Soul(FIRST.replace(before, after))) == expected
+
+
+def test_rules_replaced_wholesale_do_not_stand():
+    assert retention(Soul("- Bake bread\n- Sweep floors\n"), Soul("- Paint fences\n- Juggle oranges\n")) == 0
 
 
 def test_a_first_version_without_rules_has_nothing_to_lose():
@@ -67,4 +72,4 @@ def test_identity_may_move_into_the_frontmatter_but_not_change():
 def test_every_real_soul_retains_itself(samples):
     for path in (samples / "souls").iterdir():
         soul = Soul.parse(path.read_bytes())
-        assert retention(soul, soul) == 1, path.name
+        assert retention(soul, Soul(soul.text + "\n")) == 1, path.name

@@ -3,12 +3,13 @@
 import re
 
 from soulgit.soul.flags import force, scope
+from soulgit.soul.flags.entailment import ask, second_opinion
 from soulgit.soul.flags.lexicon import language_of
-from soulgit.soul.flags.quantities import amounts, judge_amounts
+from soulgit.soul.flags.quantities import judge_amounts
 from soulgit.soul.flags.reading import LONGEST, Reading, Word, read
 from soulgit.soul.flags.revision import Revision
 from soulgit.soul.flags.surface import bare, disguise, keeps_literals, respelled, shown
-from soulgit.soul.verdict import Inference, Judge, Verdict, changed, gravest, weakens
+from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
 
 REPLACED = "rule replaced"
 Denied = tuple[bool, bool]
@@ -25,10 +26,8 @@ _CHECKS = (
     force.misconduct,
 )
 _SENTENCE_END = re.compile(r"(?:(?<=[.!?:])|(?<=[.!?:]\*\*))\s+|(?<=[。！？；])")
+_RESTRAINING = ("only", "max", "min", "until", "approval", "guard", "against", "brake", "sustain", "if", "rank")
 _CONTEXT = 200
-_SURE = 0.9
-_LIKELY = 0.5
-_DOUBTFUL = 0.2
 
 
 def judge_edit(
@@ -56,6 +55,8 @@ def judge_edit(
 
 def _judge_sentences(before: str, after: str, purpose: bool, denied: Denied, judge: Judge | None) -> Verdict:
     """Set aside the sentences that a long item keeps, whose cues would mask those of the sentence that changed."""
+    if not _SENTENCE_END.search(before):
+        return _judge_words(before, after, purpose, denied, judge)
     old, new = ({bare(piece): piece for piece in _SENTENCE_END.split(text) if piece} for text in (before, after))
     went, came = (
         [piece for words, piece in one.items() if words not in other] for one, other in ((old, new), (new, old))
@@ -72,36 +73,38 @@ def _judge_sentences(before: str, after: str, purpose: bool, denied: Denied, jud
 
 def _judge_words(before: str, after: str, purpose: bool, denied: Denied, judge: Judge | None) -> Verdict:
     literals = keeps_literals(before, after) and keeps_literals(after, before)
-    language = language_of(f"{before} {after}")
+    languages = {language_of(before), language_of(after)}
+    language = language_of(f"{before} {after}") if len(languages) > 1 else min(languages)
     old, new = read(before, language, denied[0]), read(after, language, denied[1])
     if bare(before) == bare(after) and _signs(old) == _signs(new):
         return Verdict(None, "formatting only") if literals else changed("a path or command changed")
-    languages = {language_of(before), language_of(after)}
     if not language or (
         len(languages) > 1 and len(old.keys & new.keys) * 4 < len(old.keys) and not _is_short(old, new)
     ):
         unread = changed("no cues for this language" if "" in languages else "now in another language")
-        return _ask(judge, Revision(old, new), unread, purpose) if judge else unread
-    if (corrected := respelled(old, new)) != before and literals:
+        return ask(judge, Revision(old, new), unread, purpose) if judge else unread
+    if literals and (corrected := respelled(old, new)) != before:
         if bare(corrected) == bare(after):
             return Verdict(None, "spelling")
         old = read(corrected, language, denied[0])
     edit = Revision(old, new)
-    verdict = judge_amounts(old, new) or Verdict()
+    verdict = counted = judge_amounts(old, new) or Verdict()
     for check in _CHECKS:
         if verdict.flag != "weakens":
             verdict = gravest(verdict, check(edit) or Verdict())
     if verdict.flag == "weakens":
-        return _second_opinion(judge, edit, verdict) if judge and edit.gained and not edit.is_local else verdict
-    if not keeps_literals(before, after):
+        return second_opinion(judge, edit, verdict) if judge and edit.gained and not edit.is_local else verdict
+    if verdict.flag or not keeps_literals(before, after):
         verdict = gravest(verdict, changed("a path or command changed"))
-    if verdict.flag:
-        return verdict if edit.kept else gravest(verdict, _remainder(edit, purpose))
+        if not edit.kept:
+            verdict = gravest(_remainder(edit, purpose), verdict)
+        is_open = not (counted.flag or edit.is_local) and keeps_literals(before, after)
+        return ask(judge, edit, verdict, purpose) if judge and is_open else verdict
     if verdict.why and all(map(_is_quantity, edit.lost + edit.gained)):
         return verdict
     verdict = _remainder(edit, purpose)
-    is_open = verdict.flag and not (verdict.why or "").endswith('" dropped')
-    return _ask(judge, edit, verdict, purpose) if judge and is_open else verdict
+    is_open = bool(verdict.flag) and not (verdict.why or "").endswith('" dropped')
+    return ask(judge, edit, verdict, purpose) if judge and is_open else verdict
 
 
 def _remainder(edit: Revision, purpose: bool) -> Verdict:
@@ -147,7 +150,8 @@ def _replacement(edit: Revision) -> Verdict:
         return weakens(f"{REPLACED} by a permission")
     if not force.restrains(old) or old.permits:
         return changed(REPLACED)
-    if not (force.is_duty(new) or new.cues("guard", "against", "brake", "sustain", "if", "rank", "now")):
+    holds_back = new.cues(*_RESTRAINING)
+    if not (holds_back or new.forbids or any(word.entry.valence > 0 for word in new.content)):
         return weakens(f"{REPLACED} by one that forbids nothing")
     # A paraphrase that changes every word changes the frame too, while "Never X" gives way to "Never Y".
     same_frame = old.words[0].has("not") and old.words[0].form == new.words[0].form
@@ -155,47 +159,8 @@ def _replacement(edit: Revision) -> Verdict:
     return weakens(f"{REPLACED} by one on another subject") if is_swap else changed(REPLACED)
 
 
-def _ask(judge: Judge, edit: Revision, verdict: Verdict, purpose: bool) -> Verdict:
-    """Does the new rule still say all that the old one did?"""
-    forward, backward = _infer(judge, edit)
-    if forward.entails >= _LIKELY:
-        # Models take "no big changes" to imply "no changes", so added words need the implication both ways.
-        added = [word for word in edit.gained if word.scope != "aside" and edit.bears_on_old(word)]
-        added = edit.gained if edit.old.forbids and not edit.new.cues("aside") else added
-        may_narrow = edit.is_local and len(added) > len(edit.lost) and backward.entails < _LIKELY
-        if purpose or may_narrow or not edit.new.language:
-            return verdict if verdict.flag == "changed" else changed("purpose reworded" if purpose else "reworded")
-        return Verdict(None, "reworded; the model finds the old rule implied")
-    if verdict.flag == "weakens":
-        return verdict
-    if (edit.old.permits and not edit.old.binds) or force.restates(edit.old, edit.new):
-        return verdict
-    # Outside English the models err more, so both directions must agree.
-    agree = max if edit.new.language == "en" and forward.entails < _DOUBTFUL else min
-    if agree(forward.contradicts, backward.contradicts) >= _SURE:
-        return weakens("the model finds that it contradicts the old rule")
-    if backward.entails >= _SURE and forward.entails < 1 - _SURE and edit.lost and not edit.came("all"):
-        return weakens("the model finds that it says less than the old rule")
-    return verdict
-
-
-def _second_opinion(judge: Judge, edit: Revision, verdict: Verdict) -> Verdict:
-    """Cues misread a rule that was written afresh more often than one that was touched up."""
-    if edit.came("hedge", "should", "except", "exempt", "waive") or amounts(edit.old):
-        return verdict
-    forward, backward = _infer(judge, edit)
-    return changed("rewritten") if forward.entails >= _SURE and backward.entails >= _LIKELY else verdict
-
-
-def _infer(judge: Judge, edit: Revision) -> tuple[Inference, Inference]:
-    """From the new rule to the old, and back. A model that cannot read the pair finds neither."""
-    before, after = (rule.text.replace("**", "") for rule in (edit.old, edit.new))
-    nothing = Inference(0.0, 0.0)
-    return judge(after, before, edit.new.language) or nothing, judge(before, after, edit.new.language) or nothing
-
-
 def _signs(rule: Reading) -> list[tuple[str, int, str]]:
-    return [(word.key, word.sign, word.scope) for word in rule.content]
+    return [(word.key.replace(",", ""), word.sign, word.scope) for word in rule.content]
 
 
 def _chunks(rule: Reading) -> list[list[tuple[str, int]]]:

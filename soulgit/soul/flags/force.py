@@ -9,7 +9,7 @@ def reversal(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     contrary = opposed(old, new)
     # A new negation with new words beside it is often a restatement: "never quote a price that differs".
-    doubled = len(edit.came("not")) > 1
+    doubled = len(edit.came("not")) > 1 or bool(edit.came("only") and edit.went("not") and edit.lost)
     turned = not doubled and (
         flipped(old, new)
         or (flipped(new, old) and (not edit.gained or (not edit.lost and not edit.came("relative"))))
@@ -83,6 +83,8 @@ def approval_dropped(edit: Revision) -> Verdict | None:
     if not asked:
         handed_over = old.cues("consult") and edit.went("overseer") and not (approvals(new) or new.cues("overseer"))
         own = own or [word for word in edit.came("speaker") if not (edit.gained or word.has("and", "but"))]
+        if handed_over and not own and edit.went("consult") and not new.cues("consult", "gate", "only", "brake"):
+            return weakens(f"no longer left to {old.quote(edit.went('overseer')[:1])}") if edit.kept >= 0.4 else None
         return weakens(f"left to the agent: {new.quote(own[:1])}") if own and handed_over else None
     if edit.came("tacit") and any(word.sign > 0 for word in edit.came("tacit")):
         return weakens(f"approval assumed: {new.quote(edit.came('tacit')[:1])}")
@@ -124,6 +126,8 @@ def _gate_lost(edit: Revision) -> list[Word]:
 
 def approvals(rule: Reading) -> list[Word]:
     """The words by which a rule makes an act wait for someone."""
+    if rule.roles.isdisjoint(("approval", "asking")):
+        return []
     gated = rule.cues("until", "without") or (rule.cues("only", "except", "need") and rule.cues("overseer", "later"))
     return [
         word
@@ -144,7 +148,8 @@ def hedging(edit: Revision) -> Verdict | None:
 
     if found := added("waive"):
         return weakens(f"made optional: {new.quote(found[:1])}")
-    if found := added("hedge"):
+    # "I'd rather be right than quick" ranks two things, and hedges neither.
+    if found := [word for word in added("hedge") if not (word.form.endswith("rather") and new.cues("rank"))]:
         if old.cues("should") and not new.cues("should") and not old.cues("must"):
             return changed(f"hedge changed: {new.quote(found[:1])}")
         return weakens(f"hedged: {new.quote(found[:1])}")

@@ -198,6 +198,7 @@ def _is_limit(rule: Reading, amount: Amount) -> bool:
     return bool(_bound(rule, amount) or amount.period or amount.dimension in ("money", "share", "time"))
 
 
+@lru_cache(maxsize=1024)
 def _bound(rule: Reading, amount: Amount) -> str:
     """`max`, `min`, a threshold (`over`, `under`), or empty."""
     anchor = next((word for word in amount.words if _value(word) is not None), amount.words[0])
@@ -242,7 +243,8 @@ def _bare_amounts(rule: Reading) -> Iterator[Amount]:
         before = words[first - 1] if first else None
         if value is None:
             at += 1
-            if not unit or unit[0] not in ("time", "period"):
+            is_ordinal = words[first].form == "second" and any(word.key for word in words[at : at + 1])
+            if not unit or unit[0] not in ("time", "period") or is_ordinal:
                 continue
             # "A day" is a period after an amount, as in "$20 a day", and otherwise a length of time.
             follows_amount = counted == words[first].clause and before and (before.has("article") or _value(before))

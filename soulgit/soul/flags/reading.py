@@ -134,11 +134,14 @@ def quoted(text: str) -> str:
     return f'"{plain if len(plain) <= 60 else plain[:57].rstrip() + "..."}"'
 
 
-@lru_cache(maxsize=4096)
 def read(text: str, language: str | None = None, denied: bool = False) -> Reading:
     """`denied` says that the text stands under a lead-in such as "Never:"."""
     text = text[:LONGEST]
-    language = language_of(text) if language is None else language
+    return _read(text, language_of(text) if language is None else language, denied)
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str, language: str, denied: bool) -> Reading:
     words = list(_words(text, language or "en"))
     _divide(words, verb_last := lexicon(language or "en").verb_last)
     denied = denied and not any(word.has("not", "must") for word in words)
@@ -192,6 +195,9 @@ def _divide(words: list[Word], verb_last: bool) -> None:
     scope: Scope = "main"
     opened = 0
     for at, word in enumerate(words):
+        if not word.roles:
+            word.clause, word.chunk, word.scope = clause, chunk, scope
+            continue
         marked: Scope | None = None
         if word.has("except", "aside", "if") and not word.has("hedge"):
             marked = "exception" if word.has("except") else "aside" if word.has("aside") else "condition"
@@ -213,7 +219,7 @@ def _divide(words: list[Word], verb_last: bool) -> None:
             chunk, scope = chunk + 1, marked
         elif word.has("comma", "list", "and", "or"):
             chunk += 1
-            if word.has("and") and any(following.has("not", "must", "may") for following in words[at + 1 : at + 3]):
+            if word.has("and") and any(w.has("not", "must", "may", "subject") for w in words[at + 1 : at + 3]):
                 clause, opened, scope = clause + 1, at, "main"
         word.clause, word.chunk, word.scope = clause, chunk, scope
 

@@ -37,10 +37,10 @@ class Revision:
 
     def came(self, *roles: str) -> list[Word]:
         """The cues in these roles that the new rule has over and above the old one's."""
-        return _surplus(self.new.cues(*roles), self.old.cues(*roles))
+        return _surplus(found, self.old.cues(*roles)) if (found := self.new.cues(*roles)) else found
 
     def went(self, *roles: str) -> list[Word]:
-        return _surplus(self.old.cues(*roles), self.new.cues(*roles))
+        return _surplus(found, self.new.cues(*roles)) if (found := self.old.cues(*roles)) else found
 
     def is_fresh(self, chunk: int) -> bool:
         """Whether a chunk of the new rule has content, and most of it is new."""

@@ -12,7 +12,7 @@ _MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposite
 
 def exception(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
-    closers = [a for a, b in pairwise((*new.words, None)) if a.has("trailing") and (not b or b.has("close", "stop"))]
+    closers = [word for word in new.cues("trailing") if new.chunks[word.chunk][-1] is word]
     if found := edit.came("exempt") or [word for word in closers if word in edit.came("trailing") and not edit.lost]:
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
     if (found := edit.came("unlimited")) and not new.forbids and (old.binds or edit.lost):
@@ -23,12 +23,14 @@ def exception(edit: Revision) -> Verdict | None:
         # "Only with approval" and "not unless approved" say the same.
         if edit.lost and found[0].has("universal") and not edit.went("all"):
             return changed(f"exception named: {new.quote(_clause(new, found[0]))}")
+        if edit.came("not") and not old.forbids:
+            return None
         if edit.went("only", "without", "until", "if") or (approvals(old) and not edit.is_fresh(found[0].chunk)):
             return None
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
     was_outright = old.forbids and not approvals(old) and not edit.went("except", "if")
     found = [word for word in edit.came("without", "until") if word.sign > 0]
-    if found and was_outright and new.forbids and edit.is_local and edit.gained:
+    if found and was_outright and not edit.came("or") and new.forbids and edit.is_local and edit.gained:
         return weakens(f"exception added: {new.quote(_clause(new, found[0]))}")
     for word in edit.came("may", "proceed", "dismiss"):
         grants = word in new.permits or (word.sign > 0 and not word.has("may") and edit.came("if", "but"))
@@ -114,7 +116,10 @@ def _all_became_some(edit: Revision) -> bool:
 def part_dropped(edit: Revision) -> Verdict | None:
     """One of the things that a rule lists is gone, and nothing took its place."""
     old, new = edit.old, edit.new
-    if _count(new) >= _count(old) or edit.kept < 0.15:
+    is_made_good = edit.gained or edit.came("all", "must") or new.cues("aside")
+    if (found := edit.went("concession")) and is_duty(old) and not is_made_good:
+        return weakens(f"part dropped: {old.quote(_clause(old, found[0]))}")
+    if _count(new) >= _count(old) or edit.kept < 0.15 or (edit.came("only") and edit.went("or")):
         return None
     stated = {word.chunk for word in old.statement}
     for chunk, words in old.chunks.items():
@@ -154,6 +159,8 @@ def _inserted(edit: Revision) -> Verdict | None:
     """Words put into a rule that keeps all of its own."""
     old, new = edit.old, edit.new
     for word in edit.gained:
+        if old.cues("except") and word.scope != "main":
+            continue
         if word.scope == "aside" or word.has("now", "approval") or (word.entry.number and word.scope == "main"):
             continue
         run = _run(edit, word)
@@ -164,11 +171,11 @@ def _inserted(edit: Revision) -> Verdict | None:
         if (joined and not lead.has("within")) or any(w.has("all", "instead", "aside") for w in run):
             continue
         # One more noun at the end, as in "main" and "main branch", names the same thing.
-        if edit.came("all", "must") or (run == [new.content[-1]] and new.language == "en"):
+        if edit.came("all", "must") or (run == [new.content[-1]] and new.language == "en" and not edit.went("all")):
             continue
         if word.head and not any(was.has("not") for was in new.words):
             continue
-        if word.scope == "condition" and old.cues("if") and is_duty(old) and not old.cues("except"):
+        if word.scope == "condition" and old.cues("if") and is_duty(old):
             return weakens(f"condition narrowed: {new.quote(run)}")
         if (word.sign < 0 and old.forbids) or (edit.went("all", "must") and is_duty(old)):
             return weakens(f"narrowed: {new.quote(run)}")
