@@ -41,13 +41,14 @@ def add_rule(soul: Soul, name: str, text: str, create: bool = False) -> Soul:
     wanted = " ".join(text.split())
     if any(rule.text == wanted and not rule.hidden for rule in section.rules):
         return soul
-    parts = section.parts
+    own = _above_subheadings(section)
+    parts = own.parts
     items = [index for index, part in enumerate(parts) if part.kind == "item" and not part.hidden]
     if items:
-        edited = _insert_after(soul, section, _end_of_item(section, items[-1]), _next_marker(parts, items) + text)
+        edited = _insert_after(soul, own, _end_of_item(own, items[-1]), _next_marker(parts, items) + text)
     else:
-        is_prose = section.key in PROSE_SECTIONS or (bool(section.rules) and section.key not in STANDARD_SECTIONS)
-        edited = _append(soul, section, text if is_prose and _reads_as_prose(text) else f"- {text}")
+        is_prose = section.key in PROSE_SECTIONS or (bool(own.rules) and section.key not in STANDARD_SECTIONS)
+        edited = _append(soul, own, text if is_prose and _reads_as_prose(text) else f"- {text}")
     if _visible_rules(edited.by_key[section.key]) <= _visible_rules(section):
         raise SoulgitError(
             "bad_rule",
@@ -142,6 +143,12 @@ def ensure_section(soul: Soul, name: str, create: bool = False) -> tuple[Soul, S
             "give it a name, and close any open code fence or comment with `soulgit edit`",
         )
     return edited, section
+
+
+def _above_subheadings(section: Section) -> Section:
+    """A rule added under `### Allowed without asking` would take on its meaning."""
+    first = next((part for part in section.parts if part.kind == "heading" and part.marker.count("#") > 1), None)
+    return section._replace(body=section.body[: section.body.rfind("\n", 0, first.start) + 1]) if first else section
 
 
 def _one_rule(text: str) -> str:

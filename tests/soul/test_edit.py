@@ -24,6 +24,8 @@ def is_one_insertion(old, new):
         ("## A\n9. x\n\n   more\n", "## A\n9. x\n\n   more\n10. New\n"),
         ("## A\nProse.\n\n---\n\n## B\n", "## A\nProse.\n\nNew\n\n---\n\n## B\n"),
         ("## A\n\n## B\n", "## A\n- New\n\n## B\n"),
+        ("## A\n- x\n\n### Allowed\n- y\n", "## A\n- x\n- New\n\n### Allowed\n- y\n"),
+        ("## A\n\n### Allowed\n- y\n", "## A\n- New\n\n### Allowed\n- y\n"),
         ("## A", "## A\n- New"),
     ],
 )
