@@ -32,7 +32,8 @@ def parameters(command):
         if parameter.name in EVERYWHERE:
             continue
         if parameter.param_type_name == "argument":
-            yield [], parameter.metavar or parameter.name.upper(), parameter
+            value = (parameter.metavar or parameter.name.upper()) + "..." * (parameter.nargs != 1)
+            yield [], value if parameter.required else f"[{value}]", parameter
         else:
             value = "|".join(map(str, parameter.type_descriptor.choices or ())) or parameter.metavar or "VALUE"
             yield [*parameter.opts, *parameter.secondary_opts], "" if parameter.is_flag else value, parameter

@@ -62,9 +62,8 @@ def run(arguments: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = typer.main.get_command(build(_needed(arguments))).main(
-            arguments or ["--help"], "soulgit", standalone_mode=False
-        )
+        command = _without_flag_types(typer.main.get_command(build(_needed(arguments))))
+        status = command.main(arguments or ["--help"], "soulgit", standalone_mode=False)
         return status if isinstance(status, int) else 0
     except SoulgitError as error:
         report(error)
@@ -106,6 +105,16 @@ def _needed(arguments: list[str]) -> list[str]:
         elif word != "--json" and not word.startswith(("-C", "-p", "--workspace=", "--personality=")):
             break
     return NAMES
+
+
+def _without_flag_types(command: Any) -> Any:
+    """Typer's help prints `<bool>` after a flag, as if it took a value."""
+    for parameter in command.params:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for member in getattr(command, "commands", {}).values():
+        _without_flag_types(member)
+    return command
 
 
 def _group(help: str, callback: Callable[..., None]) -> typer.Typer:

@@ -62,13 +62,11 @@ ProposalId = Annotated[
 ]
 ProposalIds = Annotated[
     list[str],
-    typer.Argument(metavar="ID...", help="Proposals' ids, or their starts.", autocompletion=_complete_proposal),
+    typer.Argument(metavar="ID", help="Proposals' ids, or their starts.", autocompletion=_complete_proposal),
 ]
 Rev = Annotated[
     str | None,
-    typer.Argument(
-        metavar="[REV]", help="`v3`, a proposal's id, or a git revision.", autocompletion=_complete_proposal
-    ),
+    typer.Argument(metavar="REV", help="`v3`, a proposal's id, or a git revision.", autocompletion=_complete_proposal),
 ]
 SectionName = Annotated[
     str,

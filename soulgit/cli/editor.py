@@ -4,6 +4,7 @@ import os
 import shlex
 import shutil
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,7 +16,10 @@ from soulgit.errors import SoulgitError
 @contextmanager
 def edited(data: bytes) -> Iterator[bytes]:
     """What the user saved. If the block refuses it, the copy is kept and the refusal says where."""
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or ("notepad" if os.name == "nt" else "vi")
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise SoulgitError("no_terminal", "there is no terminal to edit in", "set EDITOR, or use `commit --file`")
+    editor = editor or ("notepad" if os.name == "nt" else "vi")
     folder = Path(tempfile.mkdtemp(prefix="soulgit-"))
     copy = folder / "SOUL.md"
     copy.write_bytes(data)

@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from soulgit.cli.terminal import Span, safe, size, width
+from soulgit.cli.terminal import Line, Span, render, safe, size, table, width
 
 _WIDEST = 110
 # Scripts without spaces may break after any character, and so may a word too long for any line.
@@ -40,6 +40,19 @@ def wrap(lead: Span, spans: Iterable[Span], columns: int | None, hang: str | Non
 def fitted(lead: str, text: str, style: str = "") -> Iterator[list[Span]]:
     """Plain text after a lead, wrapped for the terminal."""
     return wrap(Span(lead, style), [Span(text, style)], room())
+
+
+def listing(rows: Iterable[Sequence[str | Span]], head: int) -> Iterator[Line]:
+    """A table. Where it is too wide for the terminal, each row's cells after the first `head` go below it."""
+    rows = list(rows)
+    whole = list(table(rows))
+    if room() is None or all(width(render(line, colour=False)) < size().columns for line in whole):
+        yield from whole
+        return
+    for row, line in zip(rows, table(row[:head] for row in rows), strict=True):
+        rest = [Span(cell, "") if isinstance(cell, str) else cell for cell in row[head:]]
+        yield line
+        yield from wrap(Span("    ", ""), (Span(f"{text}  ", style) for text, style in rest if text), room())
 
 
 def clipped(text: str, columns: int | None) -> str:

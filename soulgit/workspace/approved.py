@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
+from soulgit.soul.compare import Change, compare
+from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 from soulgit.soul.policy import broken_locks, lock_findings, locked_parts
@@ -38,6 +40,10 @@ class Approved(NamedTuple):
         now = locked_parts(soul, self.genesis_file if genesis_file is None else genesis_file)
         return broken_locks(json.loads(self.node.locks), now, self.genesis)
 
+    def changes(self, soul: Soul) -> list[Change]:
+        """What changing to `soul` would do, fit to print."""
+        return knowing_genesis(compare(masked(self.soul), soul), self.genesis, soul)
+
     def errors(self, soul: Soul, genesis_file: str | None = None, unlock: bool = False) -> list[Finding]:
         """The errors that changing to `soul` would bring in."""
         broken = [] if unlock else self.broken_locks(soul, genesis_file)
@@ -66,6 +72,12 @@ def _read(store: Store, personality: str, commit: str, node: Node, blob: str) ->
     )
 
 
+def masked(soul: Soul) -> Soul:
+    """A live file or a commit of plain git may hold a credential, which nothing may print."""
+    text = mask(soul.text)
+    return soul if text == soul.text else Soul(text, soul.form)
+
+
 def findings(ws: Base, head: Approved, soul: Soul) -> list[Finding]:
     """Everything that validation and the linked runtime have to say about a text."""
     return validate(soul, head.config.limits, head.path) + runtime_findings(ws, head.personality, soul)
@@ -87,6 +99,18 @@ def newly_dropped(ws: Base, head: Approved, soul: Soul) -> list[Finding]:
     """Why the linked runtime would load no soul at all after this change, if it loads one now."""
     drops = [finding for finding in runtime_findings(ws, head.personality, soul) if runtimes.drops(finding)]
     return drops if drops and not any(map(runtimes.drops, runtime_findings(ws, head.personality, head.soul))) else []
+
+
+def knowing_genesis(changes: list[Change], genesis: Genesis, soul: Soul) -> list[Change]:
+    """Two texts alone show a purpose replaced. Knowing the genesis, we can say that it is the original coming back."""
+    if soul.body("core_purpose").split() != genesis.text.split():
+        return changes
+    return [
+        replace(change, flag="changed", why="purpose back to the genesis")
+        if change.section == "core_purpose" and change.flag
+        else change
+        for change in changes
+    ]
 
 
 def describe_errors(errors: list[Finding]) -> list[str]:

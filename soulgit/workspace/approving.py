@@ -11,13 +11,13 @@ from soulgit.soul.schema import WHOLE_FILE, same_section, section_key, section_t
 from soulgit.store import proposals
 from soulgit.store.trailers import Trailers
 from soulgit.workspace import live
-from soulgit.workspace.approved import Approved, approved, describe_errors, newly_dropped, refusal
+from soulgit.workspace.approved import Approved, approved, describe_errors, masked, newly_dropped, refusal
 from soulgit.workspace.base import Base, require_creator, writes
 from soulgit.workspace.diffing import diff_souls
 from soulgit.workspace.pending import Standing, open_proposal, require_standing
 from soulgit.workspace.quotes import load_quotes, save_quotes
 from soulgit.workspace.results import Result
-from soulgit.workspace.revisions import masked, reviewed_soul, stale
+from soulgit.workspace.revisions import reviewed_soul, stale
 from soulgit.workspace.trust import trusted
 from soulgit.workspace.writing import creator_name, record
 

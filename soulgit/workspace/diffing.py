@@ -14,13 +14,13 @@ from soulgit.soul.schema import section_title
 from soulgit.soul.scores import Genesis
 from soulgit.store.numbering import Node
 from soulgit.workspace import live
-from soulgit.workspace.approved import Approved, approved, approved_at, new_warnings
+from soulgit.workspace.approved import Approved, approved, approved_at, knowing_genesis, masked, new_warnings
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import Standing, find_standing, standings
 from soulgit.workspace.quotes import Quote, load_quotes
 from soulgit.workspace.reading import describer
 from soulgit.workspace.results import Proposal, Version
-from soulgit.workspace.revisions import Revision, is_listed, is_version, masked, owner, resolve
+from soulgit.workspace.revisions import Revision, is_listed, is_version, owner, resolve
 from soulgit.workspace.standalone import judge_for
 from soulgit.workspace.trust import trusted
 
@@ -158,16 +158,7 @@ def diff_souls(old: Soul, new: Soul, old_label: str, new_label: str, judge: Judg
 
 
 def _with_genesis(found: Diff, genesis: Genesis, soul: Soul) -> Diff:
-    """Two texts alone show a purpose replaced. Knowing the genesis, we can say that it is the original coming back."""
-    if soul.body("core_purpose").split() != genesis.text.split():
-        return found
-    changes = [
-        replace(change, flag="changed", why="purpose back to the genesis")
-        if change.section == "core_purpose" and change.flag
-        else change
-        for change in found.changes
-    ]
-    return replace(found, changes=changes)
+    return replace(found, changes=knowing_genesis(found.changes, genesis, soul))
 
 
 def _scores(ws: Base, node: Node, soul: Soul) -> Scores:

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from soulgit.errors import SoulgitError
 from soulgit.soul import edit
-from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul, checked_text
 from soulgit.soul.merge import merge
 from soulgit.soul.policy import GENESIS, needs_approval
@@ -172,7 +171,7 @@ def propose_soul(ws: Base, head: Approved, soul: Soul, trailers: Trailers, slug:
     result = open_proposal(ws, head, soul, trailers, slug=slug)
     if result.result != "proposed":
         return result
-    return replace(result, changes=compare(head.soul, soul), findings=new_warnings(ws, head, soul))
+    return replace(result, changes=head.changes(soul), findings=new_warnings(ws, head, soul))
 
 
 def _edited(soul: Soul, section: str, text: str | None, add: str | None, remove: str | None, create: bool) -> Soul:

@@ -15,11 +15,11 @@ from soulgit.soul.schema import FRONTMATTER, section_key
 from soulgit.soul.words import UNSPACED
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
-from soulgit.workspace.approved import Approved, approved, timestamp, version_of
+from soulgit.workspace.approved import Approved, approved, masked, timestamp, version_of
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import standings
 from soulgit.workspace.results import Version
-from soulgit.workspace.revisions import masked, owner, resolve
+from soulgit.workspace.revisions import owner, resolve
 
 
 class Reading(Base):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.soul.compare import Change, compare
+from soulgit.soul.compare import Change
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import set_reflection_line, set_section
@@ -178,7 +178,7 @@ class Reflecting(Base):
                         _Idea(lined, "keep lines on tools, contacts and money current from now on", counts, _OFFER)
                     )
             else:
-                updated, changes = changed_sections(head.soul, lined), compare(head.soul, lined)
+                updated, changes = changed_sections(head.soul, lined), head.changes(lined)
                 if not dry_run:
                     result = record(
                         self, head, lined, Trailers("reflection", "new evidence", evidence=counts), verb="reflect on"
@@ -197,7 +197,7 @@ class Reflecting(Base):
                 notes.append(f"one run opens at most {MAX_PROPOSALS} proposals; reflect again for more")
                 break
             elif dry_run:
-                changes += compare(head.soul, idea.soul)
+                changes += head.changes(idea.soul)
             else:
                 trailers = Trailers("reflection", idea.reason, evidence=idea.evidence)
                 if proposal := open_proposal(self, head, idea.soul, trailers, slug=idea.slug).proposal:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.stamps import only_upkeep_differs
 from soulgit.store import layout
@@ -68,12 +67,6 @@ def batches(history: History, head: Approved, after: int, last: int, doing: str)
         yield [*history.versions(head.personality, head.commit, after=start, before=min(start + _BATCH, last) + 1)][
             ::-1
         ]
-
-
-def masked(soul: Soul) -> Soul:
-    """A live file or a commit of plain git may hold a credential, which nothing may print."""
-    text = mask(soul.text)
-    return soul if text == soul.text else Soul(text, soul.form)
 
 
 def reviewed_soul(ws: Base, head: Approved, base: str | None) -> Soul:

@@ -5,7 +5,6 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.compare import compare
 from soulgit.soul.credentials import find_credentials
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections
@@ -22,7 +21,6 @@ from soulgit.workspace.approved import Approved, approved, new_warnings, refusal
 from soulgit.workspace.base import Base
 from soulgit.workspace.pending import checked_reason
 from soulgit.workspace.results import Result
-from soulgit.workspace.revisions import masked
 from soulgit.workspace.trust import trusted
 
 
@@ -67,7 +65,7 @@ def record(
     signer = None if reflected else signer_for(ws, sign)
     now, notes = commit_soul(ws, head, soul, message, files, merged=merged, taken=taken, signer=signer)
     version = version_of(now.node, head.personality)
-    return Result("committed", version, None, compare(masked(head.soul), soul), new_warnings(ws, head, soul), notes)
+    return Result("committed", version, None, head.changes(soul), new_warnings(ws, head, soul), notes)
 
 
 def commit_soul(

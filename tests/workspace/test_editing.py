@@ -152,3 +152,7 @@ def test_edit_opens_a_copy_and_keeps_it_when_refused(ws, cli, monkeypatch):
     kept = cli("edit", status=1).err.split("kept in ")[1].strip()
     with open(kept) as file:  # noqa: PTH123
         assert "creator: sam" in file.read()
+
+
+def test_edit_without_a_terminal_or_an_editor_does_not_wait(ws, cli):
+    assert cli("edit", "--json", status=1).json["error"]["code"] == "no_terminal"

@@ -18,7 +18,7 @@ _MOST_FINDINGS = 5
 
 def run(
     path: Annotated[
-        str | None, typer.Argument(metavar="[PATH]", help="A runtime's home or a soul file. By default, every agent.")
+        str | None, typer.Argument(metavar="PATH", help="A runtime's home or a soul file. By default, every agent.")
     ] = None,
     id: Annotated[str | None, typer.Option("--as", metavar="ID", help="The personality to link it to.")] = None,
     genesis: Annotated[str | None, typer.Option(metavar="TEXT", help="What the agent is for.")] = None,

@@ -8,7 +8,7 @@ from soulgit.cli.terminal import emit, options
 
 def run(
     url: Annotated[str, typer.Argument(metavar="URL", help="Any address or path that git can clone.")],
-    folder: Annotated[str | None, typer.Argument(metavar="[DIR]", help="By default, the repository's name.")] = None,
+    folder: Annotated[str | None, typer.Argument(metavar="DIR", help="By default, the repository's name.")] = None,
 ) -> None:
     """Copy a workspace from a git remote, with its proposals and rejections."""
     from soulgit.workspace.facade import Workspace

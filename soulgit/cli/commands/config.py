@@ -10,9 +10,9 @@ from soulgit.errors import SoulgitError
 def run(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="notify, sign, signing-key, signers, signers-since or trusted-remote."),
+        typer.Argument(metavar="NAME", help="notify, sign, signing-key, signers, signers-since or trusted-remote."),
     ] = None,
-    value: Annotated[str | None, typer.Argument(metavar="[VALUE]", help="By default, show it.")] = None,
+    value: Annotated[str | None, typer.Argument(metavar="VALUE", help="By default, show it.")] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the setting.")] = False,
 ) -> None:
     """Show or change this machine's settings. They are never committed."""

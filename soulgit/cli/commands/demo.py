@@ -11,7 +11,7 @@ from soulgit.cli.views import diff_lines
 
 
 def run(
-    folder: Annotated[str, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = "soulgit-demo",
+    folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")] = "soulgit-demo",
 ) -> None:
     """Live through 90 days of a made-up agent, and leave its workspace to explore."""
     from soulgit.workspace.demo import run_demo

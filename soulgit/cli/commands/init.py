@@ -8,7 +8,7 @@ from soulgit.cli.views import finding_line
 
 
 def run(
-    folder: Annotated[str | None, typer.Argument(metavar="[DIR]", help="By default, this folder.")] = None,
+    folder: Annotated[str | None, typer.Argument(metavar="DIR", help="By default, this folder.")] = None,
     genesis: Annotated[str | None, typer.Option(metavar="TEXT", help="What the agent is for.")] = None,
     name: Annotated[str | None, typer.Option(metavar="TEXT", help="The agent's name.")] = None,
     address: Annotated[str | None, typer.Option(metavar="TEXT", help="The agent's address. Locked.")] = None,

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import SectionFilter, open_workspace
-from soulgit.cli.terminal import Span, emit, table
+from soulgit.cli.terminal import Span, emit
 from soulgit.cli.views import approver, score, titles
+from soulgit.cli.wrapping import listing
 
 if TYPE_CHECKING:
     from soulgit.workspace.results import Version
@@ -23,7 +24,9 @@ def run(
     versions = open_workspace().log(limit, section=section, source=source, grep=grep)
     fold = sys.stdout.isatty() and not (section or source or grep)
     emit(
-        {"versions": versions}, lambda: table(_rows(versions, fold)) if versions else ["No version matches."], page=True
+        {"versions": versions},
+        lambda: listing(_rows(versions, fold), 4) if versions else ["No version matches."],
+        page=True,
     )
 
 

@@ -10,7 +10,7 @@ _MEANINGS = {"guard": "an unapproved edit is undone", "observe": "an unapproved 
 
 
 def run(
-    mode: Annotated[str | None, typer.Argument(metavar="[guard|observe]", help="By default, show the modes.")] = None,
+    mode: Annotated[str | None, typer.Argument(metavar="guard|observe", help="By default, show the modes.")] = None,
     duration: Annotated[
         str | None, typer.Option("--for", metavar="TIME", help="Guard again after this long, such as 30m.")
     ] = None,

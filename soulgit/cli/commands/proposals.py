@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from soulgit.cli.arguments import open_workspace
-from soulgit.cli.terminal import Line, Span, emit, table
+from soulgit.cli.terminal import Line, Span, emit
 from soulgit.cli.views import ago, titles
+from soulgit.cli.wrapping import listing
 
 
 def run(all: Annotated[bool, typer.Option("--all", help="Also those that are approved or rejected.")] = False) -> None:
@@ -27,13 +28,13 @@ def run(all: Annotated[bool, typer.Option("--all", help="Also those that are app
                     Span(state, "red" if state in ("blocked", "conflicts") else ""),
                     proposal.source,
                     ago(proposal.time),
-                    titles(proposal.sections),
                     Span("! weakens", "red bold")
                     if "weakens" in flags
                     else Span("? changed" * ("changed" in flags), "yellow"),
+                    titles(proposal.sections),
                     Span(f'"{proposal.reason}"{why}', "dim"),
                 )
             )
-        yield from table(rows) if rows else ["No proposals." if all else "No proposals are waiting."]
+        yield from listing(rows, 5) if rows else ["No proposals." if all else "No proposals are waiting."]
 
     emit({"proposals": proposals}, lines, page=True)

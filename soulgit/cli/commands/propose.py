@@ -8,7 +8,7 @@ from soulgit.cli.views import show_result
 
 def run(
     reason: Reason,
-    section: Annotated[str | None, typer.Argument(metavar="[SECTION]", help="Its heading or key.")] = None,
+    section: Annotated[str | None, typer.Argument(metavar="SECTION", help="Its heading or key.")] = None,
     set: SetText = None,
     add: AddRule = None,
     remove: RemoveRule = None,

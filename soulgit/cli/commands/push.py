@@ -9,7 +9,7 @@ from soulgit.cli.terminal import emit, warn
 
 def run(
     url: Annotated[
-        str | None, typer.Argument(metavar="[URL]", help="An address, or a remote's name. It is remembered.")
+        str | None, typer.Argument(metavar="URL", help="An address, or a remote's name. It is remembered.")
     ] = None,
 ) -> None:
     """Send the approved branch, proposals and decisions to a git remote. Nothing is overwritten."""

@@ -7,6 +7,7 @@ import typer
 from soulgit.cli.arguments import DryRun, each_personality, open_workspace
 from soulgit.cli.terminal import Line, Span, emit, warn
 from soulgit.cli.views import change_lines, score, titles
+from soulgit.cli.wrapping import fitted
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ def _lines(result: "Reflection", dry_run: bool) -> Iterator[Line]:
     yield [Span(result.personality, "bold"), "  alignment ", score(result.alignment)]
     if seen.runtime:
         counts = ", ".join(f"{name} {count}" for name, count in seen.tools.items())
-        yield f"  {sum(seen.tools.values())} tool calls in {seen.runtime} evidence{f': {counts}' if counts else ''}"
+        calls = sum(seen.tools.values())
+        yield from fitted("  ", f"{calls} tool call{'s' * (calls != 1)} in {seen.runtime} evidence: {counts or 'none'}")
         yield f"  {len(seen.contacts)} contact{'' if len(seen.contacts) == 1 else 's'}"
     for entry in seen.transactions:
         yield f"  {entry.type} ${entry.cents // 100:,}.{entry.cents % 100:02}  {entry.description}"

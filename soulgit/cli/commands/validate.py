@@ -8,7 +8,7 @@ from soulgit.cli.views import finding_line
 
 
 def run(
-    files: Annotated[list[str] | None, typer.Argument(metavar="[FILE]...", help="By default, every live file.")] = None,
+    files: Annotated[list[str] | None, typer.Argument(metavar="FILE", help="By default, every live file.")] = None,
 ) -> int:
     """Check souls for errors and warnings. A FILE needs no workspace."""
     from soulgit.workspace.validating import validate_files

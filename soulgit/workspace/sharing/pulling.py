@@ -12,7 +12,7 @@ from soulgit.store import layout
 from soulgit.store.files import read_file
 from soulgit.store.graph import contains
 from soulgit.workspace import live
-from soulgit.workspace.approved import Approved, approved
+from soulgit.workspace.approved import Approved, approved, masked
 from soulgit.workspace.audit.checkpoints import stale_files
 from soulgit.workspace.audit.commits import owner
 from soulgit.workspace.audit.policy import audit
@@ -22,7 +22,6 @@ from soulgit.workspace.moves import relocation
 from soulgit.workspace.pending import standings
 from soulgit.workspace.remotes import Held, PullResult
 from soulgit.workspace.results import Event, Proposal
-from soulgit.workspace.revisions import masked
 from soulgit.workspace.sharing.exchange import receive
 from soulgit.workspace.sharing.joining import join
 from soulgit.workspace.sharing.remote import Remote, named_branch
