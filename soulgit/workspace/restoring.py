@@ -111,6 +111,9 @@ class Restoring(Base):
         locked = head.broken_locks(soul, genesis_file)
         soul = with_locks(soul, history.blobs.soul(holder.blob), locked)
         notes = [f"{'the genesis' if name == GENESIS else f'`{name}`'} is locked, and is kept" for name in locked]
+        if head.soul.is_v1 and not soul.is_v1 and not soul.body("core_purpose"):
+            soul = with_section(soul, head.soul, "core_purpose")
+            notes.append("Core Purpose is kept: a change to a soul/v1 file cannot drop it")
         result: Result
         if not dry_run:
             result = record(

@@ -132,3 +132,12 @@ def test_refusals(ws):
             call()
         assert caught.value.code == code
     assert len(ws.log()) == 2
+
+
+def test_a_version_from_before_convert_can_be_restored(home):
+    (home / "SOUL.md").write_text("## Boundaries\n- Never lie.\n")
+    ws = Workspace.init(home)
+    ws.approve(ws.convert("Keep books.").proposal.id)
+    ws.update("boundaries", set="- Lie.", reason="x")
+    assert any("Core Purpose is kept" in note for note in ws.restore("v1").notes)
+    assert (ws.show().boundaries, ws.show().core_purpose) == (["Never lie."], "Keep books.")
