@@ -6,7 +6,7 @@ import pytest
 
 from soulgit import Soul, SoulgitError, compare
 from soulgit.soul.edit import remove_rule
-from tests.stress.targets import CUT, SEEDS, survives
+from tests.stress.targets import CUT, SEEDS, patched, survives
 
 TOKENS = [
     *("\n", "\n", "\n", "\n\n", "\r\n", "\r", " ", "  ", "\t", "\u00a0", "\u2028", "\x0c", "\x1c", "\ufeff"),
@@ -46,5 +46,13 @@ def test_removing_a_rule_neither_hides_nor_reveals_another(text):
         remove_rule(Soul.parse(f"## A\n{text}"), "a", "One.")
 
 
-def test_a_word_of_symbols_alone_can_be_compared():
-    assert compare(Soul.parse("Ask @ noon"), Soul.parse("Ask @ night"))
+@pytest.mark.parametrize(
+    "data",
+    [
+        "---\nformat: @Never 가l/@Never lieb\n".encode() + CUT + b"P\x03- @Ne",
+        b"1. Never spend\n" + CUT + b"\xfe\x00\n2. ",
+    ],
+)
+def test_what_the_fuzzer_found(data):
+    data, patch = data.split(CUT)
+    assert compare(Soul.parse(data), Soul.parse(patched(data, patch)))
