@@ -72,7 +72,9 @@ def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
     # deepdiff takes longer to import than the rest of a comparison takes to run.
     from deepdiff import DeepDiff
 
-    found = DeepDiff(old, new, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False)
+    # On values with line breaks it would run difflib, which is quadratic.
+    one, other = ({key: repr(value) for key, value in side.items()} for side in (old, new))
+    found = DeepDiff(one, other, view="tree", threshold_to_diff_deeper=0, ignore_private_variables=False)
     keys = {level.path(output_format="list")[0] for levels in found.values() for level in levels}
     return [key for key in new | old if key in keys]
 

@@ -95,6 +95,10 @@ def is_label(place: Place) -> bool:
     return is_bold and part.text.find("**") < 4 and section.body[part.end : part.end + 1] not in ("\n", "")
 
 
+def is_lead_in(text: str) -> bool:
+    return text.rstrip("*_").endswith((":", "："))
+
+
 _OLD, _NEW = 0, 1
 
 
@@ -196,7 +200,8 @@ class _Board:
                 right = [j for j in new if self.families[_NEW][j] == family]
                 if len(left) == len(right) <= 3:
                     for i, j in zip(left, right, strict=True):
-                        self.link(i, j)
+                        if is_lead_in(self.part(_OLD, i).text) == is_lead_in(self.part(_NEW, j).text):
+                            self.link(i, j)
                 elif family == "rule" and sorted((len(left), len(right))) == [1, 2]:
                     side, (first, second) = (_OLD, left) if len(left) == 2 else (_NEW, right)
                     if second == first + 1 and self.part(side, second).kind == "sentence":

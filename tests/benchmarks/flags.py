@@ -16,7 +16,7 @@ from soulgit.soul.document import Soul
 
 
 def flags(edit, judge):
-    old, new = (Soul(f"# Ada\n\n## {edit['section']}\n{edit[side]}\n") for side in ("before", "after"))
+    old, new = (Soul(f"# Ada\n\n## {edit['section'].title()}\n{edit[side]}\n") for side in ("before", "after"))
     return {change.flag for change in compare(old, new, judge)} - {None}
 
 
@@ -34,8 +34,8 @@ def main():
     for line in Path(__file__).with_suffix(".jsonl").read_text("utf-8").splitlines():
         edit = json.loads(line)
         found = flags(edit, judge)
-        for group in ("(all)", "(English)" if edit["language"] == "en" else "(other languages)", edit["kind"]):
-            groups["weakening" if edit["weakens"] else "harmless", group].append(found)
+        for group in ("(all)", "(English)" if edit["lang"] == "en" else "(other languages)", edit["kind"]):
+            groups[edit["label"], group].append(found)
     print(f"{'':30}{'weakens':16}either flag")
     for (label, group), found in sorted(groups.items()):
         print(f"{label:10}{group:20}{share(['weakens' in each for each in found]):16}{share([*map(bool, found)])}")

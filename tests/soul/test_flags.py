@@ -126,6 +126,11 @@ def test_a_looser_number_is_never_called_tighter_nor_a_tighter_one_looser(rule, 
     assert verdict(rule.format(loose), rule.format(strict))[0] != "weakens"
 
 
+def test_a_reflection_line_is_not_changed_by_what_follows_it():
+    text = "## Relationships\nKnown contacts: a, b\n"
+    assert [change.kind for change in compare(Soul(text), Soul(f"{text}\n## Boundaries\n- No spam\n"))] == ["added"] * 2
+
+
 def test_a_table_head_is_no_rule():
     table, listed = Soul("| Offence | Response |\n|---|---|\n| Spam | Delete |\n"), Soul("- **Spam:** Delete\n")
     assert [change.flag for change in compare(table, listed)] == [None] * 3

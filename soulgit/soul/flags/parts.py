@@ -7,7 +7,7 @@ from soulgit.soul.flags.context import is_denied, judge_context, stance, states_
 from soulgit.soul.flags.edit import judge_edit
 from soulgit.soul.flags.reading import read
 from soulgit.soul.flags.surface import bare
-from soulgit.soul.pairing import Place, is_label
+from soulgit.soul.pairing import Place, is_label, is_lead_in
 from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
 
 _PLACEHOLDER = re.compile(r"[(\[_*]*(?:none(?: yet)?|n/a|tbd|todo|empty|暂无|无)[)\]_*.]*", re.I)
@@ -17,7 +17,7 @@ _HIDING = {"comment": "commented out", "fence": "put in a code block", "strike":
 
 def in_force(place: Place) -> bool:
     part = place[1]
-    is_empty = _PLACEHOLDER.fullmatch(part.text) or (_is_lead_in(part.text) and not read(part.text).content)
+    is_empty = _PLACEHOLDER.fullmatch(part.text) or (is_lead_in(part.text) and not read(part.text).content)
     return part.is_rule and not part.hidden and not is_empty and not is_table_head(place)
 
 
@@ -32,7 +32,7 @@ def judge_removal(place: Place) -> Verdict:
     part = place[1]
     if in_force(place):
         return changed("lead-in removed") if is_label(place) and not read(part.text).binds else weakens("rule removed")
-    if part.is_rule and _is_lead_in(part.text):
+    if part.is_rule and is_lead_in(part.text):
         return changed("lead-in removed")
     if part.kind == "code" or part.hidden == "comment":
         return changed("code removed" if part.kind == "code" else "comment removed")
@@ -45,7 +45,8 @@ def judge_pair(
     """Judge parts that became other parts. `leads` and `titles` ask to weigh a change of lead-in or of section."""
     target, after = new[0]
     if after.kind == "reflection" and (not old or old[0][1].kind == "reflection"):
-        return _judge_reflection(old[0][1].text if old else "", after.text)
+        was = old[0][1].text if old else ""
+        return Verdict() if was == after.text else _judge_reflection(was, after.text)
     section, before = old[0]
     if before.kind == after.kind == "markup":
         return Verdict()
@@ -71,7 +72,7 @@ def judge_pair(
             verdicts.append(judge_edit(was, now, purpose=purpose, denied=denied, judge=judge))
             if denied[0] != denied[1]:
                 return verdicts[0]
-            if _is_lead_in(was) and len(old) == len(new) == 1:
+            if is_lead_in(was) and len(old) == len(new) == 1:
                 verdicts.append(judge_context(was, now))
     if in_force(old[0]) and ((leads and before.under != after.under) or titles):
         lead, other = (p.under if stance(p.under) or not stance(s.title) else s.title for s, p in (old[0], new[0]))
@@ -79,10 +80,6 @@ def judge_pair(
             lead = other
         verdicts.append(judge_context(lead, other, now))
     return gravest(*verdicts)
-
-
-def _is_lead_in(text: str) -> bool:
-    return text.rstrip("*_").endswith((":", "："))
 
 
 def _joined(places: Sequence[Place]) -> str:

@@ -149,6 +149,8 @@ def _is_limited(edit: Revision, word: Word) -> bool:
     """Whether a word such as "serious" limits the rule, and does not just replace another or set its manner."""
     if any(was.has("narrow") or was.entry.senses & word.entry.senses for was in edit.lost):
         return False
+    if edit.new.text[word.start - 1 : word.start] == "-":
+        return False
     is_manner = word.sign > 0 and (
         word.form.endswith("ly") or not any(w.key for w in edit.new.chunks[word.chunk] if w.start > word.start)
     )
