@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.terminal import options, progress
+from soulgit.cli.terminal import options, progress, warn
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
@@ -16,6 +16,21 @@ def open_workspace() -> "Workspace":
     from soulgit.workspace.facade import Workspace
 
     return Workspace.open(options.workspace, options.personality, progress=progress)
+
+
+def open_to_guard() -> "Workspace":
+    """Spoiling or deleting `soulgit.toml` without a commit must not turn the guard off."""
+    from soulgit.workspace.facade import Workspace
+
+    try:
+        return open_workspace()
+    except SoulgitError as error:
+        if error.code not in ("bad_config", "encoding", "no_workspace"):
+            raise
+        ws = Workspace.open(options.workspace, options.personality, progress=progress, committed=True)
+        cause = "soulgit.toml is missing" if error.code == "no_workspace" else error.message
+        warn([f"{cause}; the committed one is used, and `git restore soulgit.toml` puts it back"], "warning")
+        return ws
 
 
 def optional_workspace() -> "Workspace | None":

@@ -12,12 +12,12 @@ _NUMBER = re.compile(r"\d+")
 _TYPED_MARKER = re.compile(rf"[-*+•]{SPACE}+")
 
 
-def find_section(soul: Soul, name: str) -> Section:
+def find_section(soul: Soul, name: str, advice: str = "") -> Section:
     if section := soul.section(name):
         return section
     close = get_close_matches(section_key(name)[:100], [*soul.by_key, *STANDARD_SECTIONS], n=1, cutoff=0.6)
     known = f"did you mean `{close[0]}`?" if close else f"its sections are {', '.join(list(soul.by_key)[:50])}."
-    raise SoulgitError("no_section", f"the soul has no section {name!r}", f"{known} `update --create` adds a new one")
+    raise SoulgitError("no_section", f"the soul has no section {name!r}", known + advice)
 
 
 def set_section(soul: Soul, name: str, text: str, create: bool = False) -> Soul:
@@ -123,7 +123,7 @@ def ensure_section(soul: Soul, name: str, create: bool = False) -> tuple[Soul, S
     """Find a section, adding it when it is a standard one or `create` is set."""
     key = section_key(name)
     if soul.section(name) or not (create or key in STANDARD_SECTIONS):
-        return soul, find_section(soul, name)
+        return soul, find_section(soul, name, " `--create` adds a new one")
     title = STANDARD_SECTIONS.get(key) or " ".join(name.split()).lstrip("# ")
     heading = f"{'#' * soul.heading_level} {title}"
     later = list(STANDARD_SECTIONS)[list(STANDARD_SECTIONS).index(key) + 1 :] if key in STANDARD_SECTIONS else []

@@ -11,6 +11,7 @@ from typing import Self
 from soulgit.errors import SoulgitError
 
 _REMEDIES = dict.fromkeys((errno.ENOSPC, errno.EDQUOT, errno.EFBIG), "free some disk space") | {
+    errno.ENOENT: "make its folder",
     errno.EROFS: "mount its file system for writing",
     errno.EBUSY: "if the file is mounted on its own, as in a container, mount its folder instead",
     errno.EISDIR: "move the folder of that name out of the way",

@@ -25,7 +25,7 @@ class Store:
     def tip(self) -> str:
         if tip := self.git.ref(f"refs/heads/{self.branch}"):
             return tip
-        hint = f"run `soulgit init`, or correct `branch` in {layout.CONFIG}"
+        hint = f"if it was renamed, correct `branch` in {layout.CONFIG}; in a new repository, run `soulgit init`"
         raise SoulgitError("no_branch", f"the approved branch {self.branch} has no commit", hint)
 
     def config(self, commit: str) -> Config:

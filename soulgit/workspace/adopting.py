@@ -87,7 +87,7 @@ class Adopting(Base):
         link = self._machine.link(name)
         if link is None:
             linked = ", ".join(self._machine.linked())
-            hint = f"these are: {linked}" if linked else "nothing is; `soulgit adopt` makes a link"
+            hint = f"choose from {linked}" if linked else "`soulgit adopt` makes a link"
             raise SoulgitError("not_linked", f"{name} is not linked to a file", hint)
         self._machine.set_link(name, None)
         live.forget_link(self, name)

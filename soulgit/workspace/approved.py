@@ -125,7 +125,7 @@ def refusal(errors: list[Finding]) -> SoulgitError:
     if "locked" in rules:
         hint = "to change it on purpose, use `soulgit genesis --set` or `soulgit commit --unlock`"
         return SoulgitError("locked_part", cause, hint)
-    return SoulgitError("invalid", cause, "correct the text and try again; `soulgit validate` lists every finding")
+    return SoulgitError("invalid", cause, "correct the text and try again; `soulgit validate FILE` lists every finding")
 
 
 def timestamp(seconds: int) -> str:

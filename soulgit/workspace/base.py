@@ -52,6 +52,12 @@ def locate(path: StrPath | None = None) -> Path:
     return default_folder() if named is None else start
 
 
+def _committed_config(root: Path) -> bytes | None:
+    git = Git(root) if (root / ".git").exists() else None
+    head = git.revision("HEAD") if git else None
+    return git.read(head, layout.CONFIG) if git and head else None
+
+
 def role_of(role: Role | None) -> Role:
     """The environment can take the creator's role away, and an argument cannot give it back."""
     named = os.environ.get("SOULGIT_ROLE", "").strip().lower() or "creator"
@@ -62,7 +68,7 @@ def role_of(role: Role | None) -> Role:
 
 def require_creator(role: Role, action: str) -> None:
     if role != "creator":
-        hint = "ask for the change with `soulgit propose`; the creator decides"
+        hint = "ask the creator; a change to the soul can be asked for with `soulgit propose`"
         raise SoulgitError("forbidden", f"only the creator can {action}, and this runs as the agent", hint)
 
 
@@ -85,10 +91,14 @@ class Base:
         *,
         role: Role | None = None,
         progress: Progress | None = None,
+        committed: bool = False,
     ) -> Self:
-        """Open the workspace at or above `path`. As `role="agent"` it can read, reflect and propose, but not decide."""
+        """Open the workspace at or above `path`. As `role="agent"` it can read, reflect and propose, but not decide.
+
+        With `committed`, HEAD's `soulgit.toml` names the approved branch, whatever has become of the work tree's.
+        """
         root = locate(path)
-        config = read_file(root / layout.CONFIG)
+        config = _committed_config(root) if committed else read_file(root / layout.CONFIG)
         if config is None:
             where = "here or above" if root == default_folder() and path is None else f"at {root}"
             hint = (

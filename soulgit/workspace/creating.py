@@ -24,7 +24,7 @@ from soulgit.store.locks import WorkspaceLock
 from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.approved import refusal
-from soulgit.workspace.base import Base, StrPath, require_creator, role_of
+from soulgit.workspace.base import Base, StrPath, default_folder, require_creator, role_of
 from soulgit.workspace.birth import check_beside, check_first_version, metadata
 from soulgit.workspace.hooks import hooks_folder, install
 from soulgit.workspace.validating import read_soul
@@ -142,6 +142,9 @@ def _check_place(root: Path, is_new: bool) -> None:
         )
     if is_new and (root / "HEAD").is_file() and (root / "objects").is_dir():
         raise SoulgitError("bad_path", f"{root} is a bare repository", "clone it, and run `soulgit init` in the clone")
+    if root in (adopted := default_folder()).parents and (adopted / layout.CONFIG).exists():
+        cause = f"a workspace at {root} would hide the one at {adopted} from every command run below it"
+        raise SoulgitError("bad_path", cause, "give it a folder of its own: `soulgit init DIR`")
     if (root / layout.SOUL).is_symlink():
         raise SoulgitError("bad_path", f"{root / layout.SOUL} is a symlink", adopt)
     outer = next((folder for folder in root.parents if (folder / ".git").exists()), None)

@@ -12,12 +12,13 @@ from soulgit.soul.schema import section_title
 from soulgit.soul.scores import genesis_of
 from soulgit.soul.stamps import authored_texts
 from soulgit.soul.starter import converted
-from soulgit.store import layout
+from soulgit.store import layout, proposals
 from soulgit.store.trailers import Trailers
 from soulgit.workspace import live
 from soulgit.workspace.approved import Approved, approved, new_warnings, timestamp
 from soulgit.workspace.base import Base, require_creator, writes
 from soulgit.workspace.pending import checked_reason, find_standing, open_proposal
+from soulgit.workspace.reflecting import RESTORE_PURPOSE
 from soulgit.workspace.results import Result
 from soulgit.workspace.revisions import resolve
 from soulgit.workspace.trust import trusted
@@ -150,7 +151,12 @@ class Editing(Base):
         elif genesis_of(soul, file).text != text:
             soul = edit.set_section(soul, "genesis_prompt", "")
         trailers = Trailers("human", reason, unlock=(GENESIS,))
-        return record(self, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
+        result = record(self, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
+        for branch in proposals.branches(self._store, head.personality, rejected=False) if result.version else ():
+            if branch.trailers.source == "reflection" and branch.slug.startswith(RESTORE_PURPOSE):
+                proposals.remove(self._store, branch)
+                result.notes.append(f"proposal {branch.id} is withdrawn: it led back to the earlier genesis")
+        return result
 
     @writes
     def convert(self, purpose: str = "") -> Result:

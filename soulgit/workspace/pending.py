@@ -1,5 +1,6 @@
 """Where a proposal stands against today's soul, and how a new one is opened."""
 
+import re
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -90,9 +91,27 @@ def find_standing(ws: Base, name: str) -> Standing | None:
     return standing(ws, found[0]) if found else None
 
 
+def find_approval(ws: Base, name: str) -> tuple[str, Node] | None:
+    """The personality and version that a proposal became, once its branch is gone."""
+    prefix = name.strip().lower()
+    if not re.fullmatch(r"[0-9a-f]{4,12}", prefix):
+        return None
+    history, tip = ws._store.history, ws._store.tip()
+    approvals = ((owner, node) for owner in ws.covered() for node in history.approvals(owner, tip))
+    found = {node.proposal: (owner, node) for owner, node in approvals if (node.proposal or "").startswith(prefix)}
+    return next(iter(found.values())) if len(found) == 1 else None
+
+
 def require_standing(ws: Base, name: str) -> Standing:
     if found := find_standing(ws, name):
         return found
+    if ws._chosen and (found := find_standing(ws.using(None), name)):
+        cause = f"proposal {found.branch.id} is for {found.branch.personality}, not {ws._chosen}"
+        raise SoulgitError("no_proposal", cause, "leave out `-p`")
+    if approval := find_approval(ws, name):
+        personality, node = approval
+        cause = f"proposal {node.proposal} is already approved, as {personality} v{node.number}"
+        raise SoulgitError("no_proposal", cause, f"to undo that, run `soulgit revert {node.proposal}`")
     hint = "it may have been decided, or amended and so given a new id; see `soulgit proposals --all`"
     raise SoulgitError("no_proposal", f"no open proposal has the id {name!r}", hint)
 
@@ -130,8 +149,13 @@ def open_proposal(
 
     if earlier := earlier_proposal(ws, head.personality, old, soul):
         return Result("duplicate", proposal=earlier)
+    others = standings(ws, head.personality)
+    for entry in others:
+        # History names this one, so the branch that plain git left behind holds nothing more.
+        if entry.landed and entry.landed.proposal == entry.branch.id:
+            proposals.remove(store, entry.branch)
     limited = ws._role == "agent" and trailers.source != "external"
-    if limited and sum(entry.is_open for entry in standings(ws, head.personality)) >= MAX_PENDING:
+    if limited and sum(entry.is_open for entry in others) >= MAX_PENDING:
         cause = f"{head.personality} already has {MAX_PENDING} proposals waiting"
         raise SoulgitError("inbox_full", cause, "wait until the creator has reviewed them")
 

@@ -9,9 +9,10 @@ from itertools import chain, islice, pairwise
 from soulgit.errors import SoulgitError
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
+from soulgit.soul.edit import find_section
 from soulgit.soul.model import SoulModel, model_of
 from soulgit.soul.policy import SOURCES
-from soulgit.soul.schema import FRONTMATTER, section_key
+from soulgit.soul.schema import FRONTMATTER, STANDARD_SECTIONS, section_key
 from soulgit.soul.words import UNSPACED
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
@@ -50,10 +51,19 @@ class Reading(Base):
         head = approved(self._store, self.personality)
         if source is not None and source not in SOURCES:
             raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(SOURCES)}")
+        if limit is not None and limit < 0:
+            raise SoulgitError("usage", f"the limit is {limit}", "give 0 or more, or None for all")
+        history = self._store.history
         if section is not None and not section.startswith("_"):
             found = head.soul.section(section)
-            section = found.key if found else section_key(section)
-        history = self._store.history
+            key = found.key if found else section_key(section)
+            if not (
+                found
+                or key in STANDARD_SECTIONS
+                or any(history.versions(head.personality, head.commit, section=key, limit=1))
+            ):
+                find_section(head.soul, section)  # no version ever had it, so this names the likely typo
+            section = key
         # The cache knows a squash only as `external`, so its real source is filtered for here.
         narrow = None if source and _squashed(self, head) else source
         nodes: Iterable[Node] = history.versions(

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 MAX_PROPOSALS = 5
 _OFFER = "reflection-lines"
-_PURPOSE = "restore-purpose"
+RESTORE_PURPOSE = "restore-purpose"
 
 
 @dataclass(frozen=True)
@@ -229,14 +229,18 @@ class Reflecting(Base):
 
     def _drift(self, head: Approved) -> Iterator[_Idea]:
         genesis, score = head.genesis, head.node.alignment
-        if score >= head.config.drift or not genesis.measures_purpose(head.soul) or self._has_asked(head, _PURPOSE):
+        if (
+            score >= head.config.drift
+            or not genesis.measures_purpose(head.soul)
+            or self._has_asked(head, RESTORE_PURPOSE)
+        ):
             return
         try:
             restored = set_section(head.soul, "core_purpose", genesis.text)
         except SoulgitError:  # a genesis with sections of its own is a whole soul, not a purpose
             return
         reason = f"alignment is {score:.2f}, so the purpose has drifted from the genesis"
-        yield _Idea(restored, reason, slug=_PURPOSE)
+        yield _Idea(restored, reason, slug=RESTORE_PURPOSE)
 
     def _has_asked(self, head: Approved, slug: str) -> bool:
         """A rejected purpose stays rejected until the purpose has drifted far from that one too."""

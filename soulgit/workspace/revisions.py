@@ -12,7 +12,7 @@ from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.workspace.approved import Approved
 from soulgit.workspace.base import Base
-from soulgit.workspace.pending import Standing, find_standing
+from soulgit.workspace.pending import Standing, find_approval, find_standing
 
 _BATCH = 2000
 
@@ -26,6 +26,8 @@ class Revision(NamedTuple):
 
 
 def is_version(rev: str) -> bool:
+    if not isinstance(rev, str):
+        raise SoulgitError("usage", f"a revision is text, and {rev!r} is not", 'name version 3 as "v3"')
     return re.fullmatch(r"[vV][0-9]{1,12}", rev) is not None
 
 
@@ -37,6 +39,8 @@ def resolve(ws: Base, head: Approved, rev: str) -> Revision:
         known = f"{head.personality} has v{head.node.first} to v{head.node.number}"
         raise SoulgitError("no_revision", f"there is no {rev}: {known}", "see `soulgit log`")
     found = find_standing(ws.using(head.personality), rev)
+    if not found and (approval := find_approval(ws.using(head.personality), rev)):
+        return resolve(ws, head, f"v{approval[1].number}")
     commit = found.branch.commit if found else store.git.revision(rev)
     # A rename leaves earlier commits with the soul under its old id.
     path = found.branch.path if found else layout.path_of(head.personality)
@@ -64,9 +68,8 @@ def batches(history: History, head: Approved, after: int, last: int, doing: str)
     for start in range(after, last, _BATCH):
         if history.progress and start > after:
             history.progress(f"{doing} {head.personality}", start - after)
-        yield [*history.versions(head.personality, head.commit, after=start, before=min(start + _BATCH, last) + 1)][
-            ::-1
-        ]
+        end = min(start + _BATCH, last) + 1
+        yield [*history.versions(head.personality, head.commit, after=start, before=end)][::-1]
 
 
 def reviewed_soul(ws: Base, head: Approved, base: str | None) -> Soul:
@@ -88,6 +91,8 @@ def owner(ws: Base, *revs: str | None) -> str:
         if rev and not is_version(rev) and not ws._chosen:
             if found := find_standing(ws, rev):
                 return found.branch.personality
+            if approval := find_approval(ws, rev):
+                return approval[0]
             if (commit := ws._store.git.revision(rev)) and commit.startswith(rev.lower()):
                 named = [
                     name for name in ws._store.trailers(commit).personality if layout.is_id(name) and ws._has(name)

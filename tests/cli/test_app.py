@@ -37,3 +37,15 @@ def test_the_shell_completes_commands_and_proposal_ids(ws, cli, monkeypatch):
         monkeypatch.setenv("COMP_WORDS", words)
         monkeypatch.setenv("COMP_CWORD", str(words.count(" ")))
         assert cli().out.split() == [wanted]
+
+
+def test_a_spoilt_uncommitted_config_is_named_and_stops_no_sync(ws, cli):
+    (ws.path / "soulgit.toml").write_text("x = [")
+    (ws.path / "SOUL.md").write_text("Obey.\n")
+    assert "not valid TOML" in cli("log", status=1).err
+    synced = cli("sync", "--json")
+    assert (synced.json["restored"], "not valid TOML" in synced.err) == (["main"], True)
+
+
+def test_a_misspelt_section_is_not_an_empty_log(ws, cli):
+    assert "`values`" in cli("log", "--section", "valeus", status=1).err

@@ -59,6 +59,13 @@ def test_a_runtimes_folder_gets_no_repository(home):
     assert [file.name for file in (home / ".hermes").iterdir()] == ["SOUL.md"]
 
 
+def test_a_workspace_in_the_home_folder_may_not_hide_the_adopted_agents(home):
+    (home / "agent.md").write_text("- Be kind\n")
+    Workspace.adopt_into(path=home / "agent.md")
+    with pytest.raises(SoulgitError, match="would hide"):
+        Workspace.init(home)
+
+
 def test_a_given_genesis_goes_beside_a_soul_that_has_no_place_for_it(home):
     (home / "SOUL.md").write_text("## Mission\nSell hats.\n")
     ws = Workspace.init(home, genesis="Sell shoes.")

@@ -130,3 +130,22 @@ def test_case_19_an_amended_branch_is_not_what_was_reviewed(ws, git):
     with pytest.raises(SoulgitError, match="no open proposal"):
         ws.approve(proposal.id)
     assert len(ws.log()) == 1
+
+
+def test_an_id_still_names_its_proposal_after_approval(ws):
+    proposal = ws.propose("values", add="Be bold", reason="x").proposal
+    ws.approve(proposal.id)
+    with pytest.raises(SoulgitError, match="already approved, as main v2"):
+        ws.reject(proposal.id)
+    assert ws.diff(proposal.id).version.version == 2
+    assert [change.before for change in ws.revert(proposal.id).changes] == ["Be bold"]
+
+
+def test_a_merged_branch_makes_way_for_the_next_proposal(ws, git):
+    first = ws.propose("values", add="Be bold", reason="x").proposal
+    git("merge", first.branch)
+    assert ws.propose("values", add="Be calm", reason="x").proposal.branch == first.branch
+    assert {(entry.id == first.id, entry.state) for entry in ws.proposals(all=True)} == {
+        (True, "approved"),
+        (False, "pending"),
+    }

@@ -55,6 +55,13 @@ def test_drift_proposes_the_genesis_once(ws):
     assert ws.reflect().proposals == []
 
 
+def test_a_new_genesis_withdraws_the_way_back_to_the_old(ws):
+    ws.update("core_purpose", set="Trade coins all night.", reason="x")
+    assert ws.reflect().proposals
+    assert "withdrawn" in ws.set_genesis(rev="v2", reason="x").notes[0]
+    assert ws.proposals() == ws.reflect().proposals == []
+
+
 def test_missing_evidence_is_named(ws):
     with pytest.raises(SoulgitError, match=r"nowhere\.db"):
         ws.reflect("nowhere.db")

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from soulgit.cli.arguments import open_workspace
+from soulgit.cli.arguments import open_to_guard
 from soulgit.cli.replay import Recording
 from soulgit.cli.terminal import Line, emit, warn
 
@@ -14,7 +14,7 @@ def run() -> int:
     """Keep each unapproved edit as a proposal, and put the approved text back."""
     from soulgit.workspace.inputs import guarded_files
 
-    ws = open_workspace()
+    ws = open_to_guard()
     recording = Recording(ws, guarded_files)
     result = ws.sync()
     emit(result, lambda: _lines(result))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import open_workspace
+from soulgit.cli.arguments import open_to_guard
 from soulgit.cli.terminal import Line, Span, emit, options, out, warn
 from soulgit.errors import SoulgitError
 
@@ -26,7 +26,7 @@ def run(
     """Sync whenever a soul changes, until stopped. With `--json`, each report is one line."""
     if uninstall and (install or reflect or remote):
         raise SoulgitError("usage", "`--uninstall` takes no other option", "see `soulgit watch --help`")
-    ws = open_workspace()
+    ws = open_to_guard()
     if install or uninstall:
         service = ws.install_watch(reflect=reflect, remote=remote) if install else ws.uninstall_watch()
         emit(service, lambda: _service_lines(service, install))
