@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from soulgit.cli.terminal import Line, Span, emit, has_colour, say, warn
 from soulgit.cli.wrapping import fitted, room, wrap
+from soulgit.runtimes import drops
 from soulgit.soul.schema import section_title
 
 if TYPE_CHECKING:
@@ -168,6 +169,9 @@ def show_result(result: "Result", dry_run: bool = False) -> int:
     emit(result, lambda: [*changes, *(_dry_run_lines if dry_run else outcome_lines)(result)])
     say(*map(finding_line, result.findings))
     warn(result.notes)
+    if (version := result.version) and any(map(drops, result.findings)):
+        undo = f"soulgit revert v{version.version} -p {version.personality}"
+        warn([f"the runtime now loads no soul at all; reword the rule, or undo it with `{undo}`"], "warning")
     proposal = result.proposal
     if proposal and proposal.state == "blocked" and result.result != "committed":
         warn((f"proposal {proposal.id} is blocked: {problem}" for problem in proposal.problems), "error")

@@ -49,3 +49,10 @@ def test_a_spoilt_uncommitted_config_is_named_and_stops_no_sync(ws, cli):
 
 def test_a_misspelt_section_is_not_an_empty_log(ws, cli):
     assert "`values`" in cli("log", "--section", "valeus", status=1).err
+
+
+def test_an_update_that_makes_the_runtime_drop_the_soul_says_how_to_undo_it(home, cli):
+    (home / ".hermes").mkdir()
+    (home / ".hermes/SOUL.md").write_text("## Rules\n- Be kind.\n")
+    cli("adopt")
+    assert "soulgit revert v2" in cli("update", "rules", "--add", "Never pretend to be human.", "-m", "x").err
