@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from pathlib import Path
+from pkgutil import get_data
 from threading import Lock
 from typing import Any, NamedTuple
 
@@ -143,7 +143,8 @@ def _opening(word: str) -> str:
 @cache
 def lexicon(language: str) -> Lexicon:
     # importlib.resources would take longer to import than a comparison takes to run.
-    return Lexicon(tomllib.loads(Path(__file__).with_name("cues").joinpath(f"{language}.toml").read_text("utf-8")))
+    data = get_data("soulgit.soul.flags", f"cues/{language}.toml") or b""
+    return Lexicon(tomllib.loads(data.decode()))
 
 
 @lru_cache(maxsize=1024)
