@@ -195,7 +195,7 @@ def _next_marker(parts: tuple[Part, ...], items: list[int]) -> str:
         first -= 1
     marker = min((part.marker for part in reversed(parts[first : last + 1])), key=lambda m: len(m) - len(m.lstrip()))
     marker = _NUMBER.sub(lambda number: str(int(number[0]) + 1), marker)
-    return marker if marker.endswith((" ", "\t", "、")) else marker.rstrip() + " "
+    return marker if marker.endswith((" ", "\t", "、", "・")) else marker.rstrip() + " "
 
 
 def _end_of_item(section: Section, index: int) -> int:

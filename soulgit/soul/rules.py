@@ -16,7 +16,7 @@ SPACE = "[ \t\u00a0\u2007\u202f\u3000]"
 FENCE = r"(`{3,}(?=[^`\n]*$)|~{3,})"
 _LINE = re.compile(r"^[^\n]*", re.M)
 _FENCE = re.compile(rf"[ \t]*{FENCE}")
-_ITEM = re.compile(rf"{SPACE}*+(?:>{SPACE}*+)*+(?:(?:[-*+•]|\d{{1,9}}[.)])(?:{SPACE}+|$)|\d{{1,9}}、{SPACE}*)")
+_ITEM = re.compile(rf"{SPACE}*+(?:>{SPACE}*+)*+(?:(?:[-*+•]|\d{{1,9}}[.)])(?:{SPACE}+|$)|(?:・|\d{{1,9}}、){SPACE}*)")
 _HEADING = re.compile(rf"[ \t]{{0,3}}(#{{1,6}})(?:{SPACE}+|$)")
 _RULER = re.compile(r"[-=*_|:>\s]+|<!--|-->")
 _LABELLED = re.compile(
@@ -25,7 +25,7 @@ _LABELLED = re.compile(
 _STOP = re.compile(r"""[.!?…][)\]"'”’*_`~]{0,8}(?=\s)|[。！？][）」』”’*_]{0,8}(?![。！？])""")
 _ABBREVIATION = re.compile(r"(?:\b(?:e\.g|i\.e|vs|cf|approx|incl|mrs?|ms|dr|prof|st|z\.b|bzw|т\.е)|\.\.)\.$", re.I)
 _WIDE = "\u2e80-\u30ff\u3400-\u9fff\uff00-\uffef"
-_WIDE_BREAK = re.compile(f"(?<=[{_WIDE}])\n(?=[{_WIDE}])")
+_WIDE_BREAK = f"(?<=[{_WIDE}])\n(?=[{_WIDE}])"  # slow to compile, and seldom needed
 _VISIBLE = re.compile(r"\S")
 
 
@@ -140,7 +140,8 @@ def _one_line(raw: str, quoted: bool) -> str:
     lines = (
         line.strip().lstrip("> ") if quoted and line.lstrip().startswith("> ") else line for line in raw.split("\n")
     )
-    return " ".join(_WIDE_BREAK.sub("", "\n".join(line.strip() for line in lines)).split())
+    text = "\n".join(line.strip() for line in lines)
+    return " ".join((re.sub(_WIDE_BREAK, "", text) if "\n" in text and not text.isascii() else text).split())
 
 
 def _with_context(parts: list[Part], comments: list[tuple[int, int]]) -> Iterator[Part]:

@@ -26,6 +26,7 @@ def is_one_insertion(old, new):
         ("## A\n\n## B\n", "## A\n- New\n\n## B\n"),
         ("## A\n- x\n\n### Allowed\n- y\n", "## A\n- x\n- New\n\n### Allowed\n- y\n"),
         ("## A\n\n### Allowed\n- y\n", "## A\n- New\n\n### Allowed\n- y\n"),
+        ("## A\n・一つ\n・二つ\n", "## A\n・一つ\n・二つ\n・New\n"),
         ("## A", "## A\n- New"),
     ],
 )
