@@ -13,6 +13,8 @@ import soulgit
 from soulgit.cli.app import PANELS, build
 
 EVERYWHERE = ("at_workspace", "as_personality", "as_json")
+# Where a result that is named only in quotes may be defined. The front ends reuse some of the names.
+LIBRARY = ("soulgit.workspace.", "soulgit.prompt.layers")
 NOTICE = "<!-- Written by `make docs`. Edit the code, not this page. -->"
 
 
@@ -94,7 +96,7 @@ def results():
 
     def named(annotation, module):
         for word in re.findall(r"[A-Z]\w+", re.sub(r"Literal\[.*?\]", "", plain(annotation))):
-            homes = [module, *(name for name in sorted(sys.modules) if name.startswith("soulgit."))]
+            homes = [module, *(name for name in sorted(sys.modules) if name.startswith(LIBRARY))]
             value = next((vars(sys.modules[home])[word] for home in homes if word in vars(sys.modules[home])), None)
             if dataclasses.is_dataclass(value) and value is not soulgit.Soul:
                 yield value
@@ -105,7 +107,7 @@ def results():
         if (kind := queue.pop()).__name__ not in found:
             found[kind.__name__] = kind
             queue += [inner for field in dataclasses.fields(kind) for inner in named(field.type, kind.__module__)]
-            queue += kind.__subclasses__()
+            queue += [heir for heir in kind.__subclasses__() if heir.__module__.startswith(LIBRARY)]
     return dict(sorted(found.items()))
 
 
