@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from soulgit.soul.credentials import mask
@@ -14,6 +14,7 @@ from soulgit.soul.pairing import Place
 from soulgit.soul.schema import same_section, section_key
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
+from soulgit.store.repository import Store
 from soulgit.workspace.approved import Approved, approved
 from soulgit.workspace.base import Base
 from soulgit.workspace.reading import describer
@@ -31,6 +32,7 @@ class Blame:
     text: str
     version: int
     commit: str
+    """If the version is a merge of two machines, this and the facts below are of the commit that wrote the rule."""
     time: str
     source: str
     reason: str
@@ -72,11 +74,58 @@ class Blaming(Base):
             rules = [rule for rule in rules if same_section(rule.section, key)]
         describe = describer(self, head)
 
-        @cache
-        def version(number: int) -> Version:
-            return describe(aside.get(number) or history.version(head.personality, head.commit, number) or node)
+        authors = _Authors(self._store)
 
-        return [_blame(rule, version(rule.worded), version(rule.removed) if rule.removed else None) for rule in rules]
+        @cache
+        def numbered(number: int) -> Node:
+            return aside.get(number) or history.version(head.personality, head.commit, number) or node
+
+        @cache
+        def told(author: Node, number: int) -> Version:
+            return replace(describe(author), version=number)
+
+        def version(rule: _Rule, number: int, present: bool) -> Version:
+            return told(authors.of(numbered(number), rule, present), number)
+
+        return [
+            _blame(rule, version(rule, rule.worded, True), version(rule, rule.removed, False) if rule.removed else None)
+            for rule in rules
+        ]
+
+
+class _Authors:
+    """A merge of two machines' histories is one version, but each of its changes was made by a commit on one side."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._sides = cache(self._other_sides)
+        self._previous = cache(store.history.previous)
+        self._rules = lru_cache(maxsize=64)(self._read_rules)
+
+    def of(self, version: Node, rule: _Rule, present: bool) -> Node:
+        """The version that wrote the rule, or with `present` false took it out: `version`, or one that it folds in."""
+        key = rule.section, "".join(rule.text.split())
+
+        def agrees(node: Node | None) -> bool:
+            return node is not None and (key in self._rules(node.rules_blob)) == present
+
+        author, earlier = version, self._sides(version)
+        while found := next(filter(agrees, earlier), None):
+            author, earlier = found, [self._previous(found), *self._sides(found)]
+        # A side that never had the rule did not remove it.
+        return author if present or any(earlier) else version
+
+    def _other_sides(self, node: Node) -> list[Node | None]:
+        parents = self._store.git.commit(node.commit).parents
+        if len(parents) < 2 or node.proposal:
+            return []
+        previous = self._previous(node)
+        sides = (self._store.history.at(node.personality, parent) for parent in parents)
+        return [side for side in sides if side and not (previous and side.commit == previous.commit)]
+
+    def _read_rules(self, blob: str) -> set[tuple[str, str]]:
+        rules = self._store.history.blobs.soul(blob).rules()
+        return {(section.key, "".join(rule.text.split())) for section, rule in rules}
 
 
 class _Trace:

@@ -8,6 +8,7 @@ from typing import Any
 from soulgit.errors import SoulgitError
 from soulgit.store import layout
 from soulgit.workspace.base import Base, StrPath, require_creator, writes
+from soulgit.workspace.writing import signer_for
 
 JOURNAL = "relocation.json"
 _RESERVED = ("hermes", "default", "test", "tmp", "root", "sudo")
@@ -64,6 +65,7 @@ class Personalities(Base):
             raise SoulgitError("usage", "a personality starts from a copy or from a text", "give one of the two")
         id = new_id_for(self, id)
         source = None if copy_from is None else self.using(copy_from).personality
+        signer_for(self, None, rules=True)  # refuses before anything is written
         create(self, id, name, source, text, (genesis or "").strip(), metadata or {}, reason)
         return self._listed(id)
 

@@ -17,7 +17,7 @@ from soulgit.store.graph import contains
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 from soulgit.workspace.approved import approved, approved_at
 from soulgit.workspace.base import Base, writes
-from soulgit.workspace.syncing import SyncResult, sync_one
+from soulgit.workspace.syncing import SyncResult, follow_renames, sync_one
 from soulgit.workspace.trust import trusted
 from soulgit.workspace.validating import unreadable_finding
 from soulgit.workspace.writing import commit_soul, creator_name
@@ -139,6 +139,7 @@ def after_merge(ws: Base) -> list[str]:
     store, result = ws._store, SyncResult()
     if store.git.head_branch() != store.branch:
         return []
+    follow_renames(ws, result)
     for name in ws._ids():
         head = approved(store, name)
         lagging = head.soul.is_v1 and version_stamp(head.soul) != head.node.number

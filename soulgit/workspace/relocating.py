@@ -93,7 +93,7 @@ def restore(ws: Base, personality: str) -> None:
 
 def _commit(ws: Base, base: str, message: str, removed: list[str], added: dict[str, Entry]) -> str:
     """The work tree is left alone, as its folder has moved already."""
-    signer, gone = signer_for(ws, None), dict.fromkeys(removed)
+    signer, gone = signer_for(ws, None, rules=True), dict.fromkeys(removed)
     return ws._store.writer.commit(base, gone, message, ws._clock(), keep=gone, entries=added, signer=signer)
 
 

@@ -14,6 +14,8 @@ class Held:
 
     path: str
     changes: list[Change]
+    renamed_from: str | None = None
+    """The personality's id on this machine, whose text `changes` then start from."""
 
 
 @dataclass(frozen=True)

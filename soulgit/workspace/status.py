@@ -15,6 +15,7 @@ from soulgit.workspace.base import Base
 from soulgit.workspace.notify import last_failure
 from soulgit.workspace.pending import standings
 from soulgit.workspace.scoring import retentions
+from soulgit.workspace.syncing import orphans
 from soulgit.workspace.trust import trusted
 
 GUARDED_FOR = timedelta(hours=1)
@@ -32,6 +33,7 @@ _TROUBLE = {
 class AgentStatus:
     id: str
     version: int
+    """The one in force."""
     alignment: float
     retention: float
     state: str
@@ -44,6 +46,8 @@ class AgentStatus:
     findings: list[Finding]
     """What the linked runtime would block, cut or never show."""
     notes: list[str]
+    held_back: int | None = None
+    """The newest version, if it is not the one in force."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Status:
     workspace: str
     branch: str
     clean: bool
-    """Every live file is its approved text."""
+    """Every live file is its approved text, and no newest version is held back."""
     guarded: bool
     """A watcher runs, or a sync ran within the last hour."""
     watching: bool
@@ -82,7 +86,7 @@ class Reporting(Base):
             notes.append(f"{layout.CONFIG} has changes, which apply after `git commit {layout.CONFIG}`")
         if quarantined := sorted((machine.folder / "quarantine").glob("*.md")):
             notes.append(f"{len(quarantined)} in quarantine; read and delete them in {quarantined[0].parent}")
-        clean = all(agent.state == "approved" for agent in agents)
+        clean = all(agent.state == "approved" and agent.held_back is None for agent in agents)
         last = rfc3339(checked) if checked else None
         return Status(str(self.path), store.branch, clean, guarded, watching, last, backup, agents, notes)
 
@@ -98,6 +102,9 @@ class Reporting(Base):
             notes += [warning] if warning else []
             copies = live.copies(self, head, wanted)
             state = copies[-1].state
+            if personality in orphans(self) and (renamed := _renamed(self, personality)):
+                state, copies = "outdated", []
+                notes.append(renamed)
             for copy in copies:
                 observed = copy.state == "edited" and mode == "observe" and pending and live.is_held(self, copy)
                 if copy.state != "approved":
@@ -105,11 +112,14 @@ class Reporting(Base):
         except SoulgitError as error:
             state = "unreadable"
             notes.append(f"{error.message}; {error.hint}")
+        held_back = None if wanted.node.commit == head.node.commit else head.node.number
+        if held_back is not None:
+            notes.insert(0, f"the newest version, v{held_back}, is not live")
         return AgentStatus(
             id=personality,
-            version=head.node.number,
-            alignment=head.node.alignment,
-            retention=retentions(self._store, [head.node])[0],
+            version=wanted.node.number,
+            alignment=wanted.node.alignment,
+            retention=retentions(self._store, [wanted.node])[0],
             state=state,
             live_file=str(link.file if link else self.path / head.path),
             runtime=link.runtime if link else None,
@@ -118,4 +128,14 @@ class Reporting(Base):
             pending=pending,
             findings=runtime_findings(self, personality, wanted.soul),
             notes=notes,
+            held_back=held_back,
         )
+
+
+def _renamed(ws: Base, old: str) -> str | None:
+    from soulgit.workspace.sharing.renames import obstacle, renamed_to
+
+    found = renamed_to(ws, old)
+    if found is None:
+        return None
+    return obstacle(ws, old, found[0]) or f"it was renamed to {found[0]}; `soulgit sync` moves the link there"

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from soulgit.errors import SoulgitError
+from soulgit.store import layout
 from soulgit.workspace import live
 from soulgit.workspace.approved import Approved, approved
 from soulgit.workspace.base import Base, require_creator, writes
@@ -78,7 +79,9 @@ def sync_all(ws: Base, watched: bool = False, work_tree: bool = True) -> SyncRes
     """The caller holds the lock. `watched` says that an edit can be no older than its file's last change."""
     result = SyncResult()
     events = ws._events if ws._events is not None else []
-    start, covered = len(events), ws.covered()
+    start = len(events)
+    follow_renames(ws, result)
+    covered = ws.covered()
     for personality in covered:
         try:
             sync_one(ws, personality, result, None, watched=watched, work_tree=work_tree)
@@ -89,6 +92,24 @@ def sync_all(ws: Base, watched: bool = False, work_tree: bool = True) -> SyncRes
     result.events.extend(events[start:])
     result.proposals.extend(event.proposal for event in result.events if event.event == "proposal" and event.proposal)
     return result
+
+
+def orphans(ws: Base) -> list[str]:
+    """The linked souls whose file has left the approved branch."""
+    git, tip = ws._store.git, ws._store.tip()
+    return [name for name in ws._machine.linked() if not git.blob_id(tip, layout.path_of(name))]
+
+
+def follow_renames(ws: Base, result: SyncResult) -> None:
+    """A rename that plain git brought in has moved no link yet. The caller holds the lock."""
+    for old in orphans(ws):
+        from soulgit.workspace.sharing.renames import carry, renamed_to
+
+        try:
+            if found := renamed_to(ws, old):
+                result.notes.extend(filter(None, [carry(ws, old, *found)]))
+        except SoulgitError as error:
+            result.problems.append(f"{old}: {error.message}; {error.hint}")
 
 
 def sync_one(

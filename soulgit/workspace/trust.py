@@ -9,11 +9,11 @@ from soulgit.store import layout
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.store.repository import Store
-from soulgit.workspace.approved import Approved, approved_at
+from soulgit.workspace.approved import Approved, approved, approved_at
 from soulgit.workspace.base import Base
 from soulgit.workspace.witness import dropped
 
-REWRITE_HINT = "go back with `git merge {}`, or keep it with `soulgit verify --accept-rewrite`"
+REWRITE_HINT = "go back with `soulgit verify --undo-rewrite`, or keep it with `soulgit verify --accept-rewrite`"
 
 
 def trusted(ws: Base, head: Approved) -> tuple[Approved, str | None]:
@@ -27,6 +27,24 @@ def trusted(ws: Base, head: Approved) -> tuple[Approved, str | None]:
     return wanted, "; ".join(filter(None, (rewritten, unsigned, invalid))) or None
 
 
+def in_force(ws: Base, personality: str) -> Approved | None:
+    """None for a soul with no signed version."""
+    try:
+        return trusted(ws, approved(ws._store, personality))[0]
+    except SoulgitError as error:
+        if error.code != "unsigned":
+            raise
+        return None
+
+
+def _way_back(good: int, head: Approved, option: str = "") -> str:
+    option += "" if head.personality == layout.MAIN else f" -p {head.personality}"
+    restore = f"`soulgit restore v{good}{option}`"
+    if head.node.number <= good + 1:
+        return restore
+    return f"`soulgit revert v{good + 1}{option}`, which keeps the later versions ({restore} drops them)"
+
+
 def _before_rewrite(store: Store, head: Approved) -> tuple[Approved, str | None]:
     """`git reset --hard` would otherwise take an approved boundary out of the live file, with no trace in history."""
     seen = dropped(store)
@@ -38,7 +56,7 @@ def _before_rewrite(store: Store, head: Approved) -> tuple[Approved, str | None]
     if before is None or before.soul.same_content(head.soul):
         return head, None
     cause = f"history was rewritten, so the v{before.node.number} from before that is used"
-    return before, f"{head.personality}: {cause}; {REWRITE_HINT.format(seen[:12])}"
+    return before, f"{head.personality}: {cause}; {REWRITE_HINT}"
 
 
 def _signed(ws: Base, head: Approved) -> tuple[Approved, str | None]:
@@ -62,7 +80,7 @@ def _signed(ws: Base, head: Approved) -> tuple[Approved, str | None]:
             raise SoulgitError("unsigned", f"no version of {head.personality} has a trusted signature", hint)
         wanted, number = found._replace(config=head.config), found.node.number
         notes.append(f"a change has no trusted signature, so v{number} is used; see `soulgit verify`")
-        notes[0] += f", then `soulgit restore v{number} --sign`"
+        notes[0] += f", then {_way_back(number, head, ' --sign')}"
     for path in (genesis, layout.CONFIG):
         if path in stale:
             notes.append(f"a change to {path} has no trusted signature; see `soulgit verify`")
@@ -97,7 +115,7 @@ def _valid(ws: Base, head: Approved) -> tuple[Approved, str | None]:
         return head, None
     note = (
         f"{head.personality}: v{number + 1} got past validation with an error, so v{number} is used; "
-        f"see `soulgit verify`, then `soulgit restore v{number}`"
+        f"see `soulgit verify`, then {_way_back(number, head)}"
     )
     return approved_at(store, head.personality, node), note
 

@@ -68,6 +68,13 @@ class Verifying(Base):
             witness(store)
         return Verification(all(finding.severity != "error" for finding in findings), findings, signed_since)
 
+    def undo_rewrite(self) -> list[str]:
+        """Merge back the commits that a rewrite dropped, and update the live files. Returns notes on those files."""
+        from soulgit.workspace.sharing.rejoining import rejoin
+
+        require_creator(self._role, "undo a rewrite")
+        return rejoin(self)
+
     def _commit_before(self, rev: str, tip: str) -> str:
         git = self._store.git
         if number := re.fullmatch(r"[vV]([0-9]{1,9})", rev):
@@ -83,7 +90,7 @@ class Verifying(Base):
         store, findings = self._store, []
         if seen := dropped(store):
             accept = "if you meant that, run `soulgit verify --accept-rewrite`"
-            hint = REWRITE_HINT.format(seen[:12]) if store.git.revision(seen) else accept
+            hint = REWRITE_HINT if store.git.revision(seen) else accept
             message = f"history was rewritten or cut: this machine saw this commit on {store.branch}; {hint}"
             findings.append(CommitFinding("", "rewritten", "error", None, None, message, seen, False))
         if not is_whole(store):

@@ -62,7 +62,7 @@ def record(
     soul = stamp(soul, head.node.number + 1, genesis.alignment(soul), ws._clock(), reflected)
     message = trailers._replace(section=sections, unlock=unlocked).message(describe(head.personality, sections, verb))
     # Reflection runs unattended on the agent's machine, where the creator's key should never be.
-    signer = None if reflected else signer_for(ws, sign)
+    signer = None if reflected else signer_for(ws, sign, rules=True)
     now, notes = commit_soul(ws, head, soul, message, files, merged=merged, taken=taken, signer=signer)
     version = version_of(now.node, head.personality)
     return Result("committed", version, None, head.changes(soul), new_warnings(ws, head, soul), notes)
@@ -141,15 +141,25 @@ def commit_soul(
     return now, notes
 
 
-def signer_for(ws: Base, sign: bool | None) -> Signer | None:
-    """None follows this machine's `sign` setting."""
-    if not (ws._machine.setting("sign") if sign is None else sign):
+def signer_for(ws: Base, sign: bool | None, rules: bool = False) -> Signer | None:
+    """None follows this machine's `sign` setting. If that is not set, the creator signs wherever `signers` is.
+
+    `rules` says that the change would then never go live unsigned, so that it is refused if there is no key.
+    """
+    machine, git = ws._machine, ws._store.git
+    sign = machine.setting("sign") if sign is None else sign
+    if not (sign or (sign is None and ws._role == "creator" and machine.setting("signers"))):
         return None
-    git = ws._store.git
-    key = ws._machine.setting("signing-key") or (git.setting("gpg.format") == "ssh" and git.setting("user.signingkey"))
-    if not key:
-        raise SoulgitError("no_signing_key", "no SSH key is set for signing", "run `soulgit config signing-key PATH`")
-    return ssh_signer(Path(key).expanduser())
+    key = machine.setting("signing-key") or (git.setting("gpg.format") == "ssh" and git.setting("user.signingkey"))
+    if key:
+        return ssh_signer(Path(key).expanduser())
+    hint = "run `soulgit config signing-key PATH`"
+    if sign:
+        raise SoulgitError("no_signing_key", "no SSH key is set for signing", hint)
+    if rules:
+        cause = "`signers` is set, so an unsigned change would not go live, and no SSH key is set for signing"
+        raise SoulgitError("no_signing_key", cause, f"{hint}, or make the change where the key is")
+    return None
 
 
 def creator_name(ws: Base) -> str:

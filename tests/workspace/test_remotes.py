@@ -269,3 +269,75 @@ def test_git_is_stopped_when_it_takes_too_long(ws, other, git, monkeypatch):
     monkeypatch.setattr(transport, "TIMEOUT_SECONDS", 0.2)
     with pytest.raises(SoulgitError, match="did not finish"):
         ws.pull()
+
+
+@pytest.fixture
+def renamed(ws, other, home):
+    """The live file of `bob`, whom the other machine has renamed to `rob` and changed."""
+    ws.create_personality("bob")
+    live = link(ws, home / "agent/SOUL.md", "bob")
+    exchange(ws, other)
+    other.rename_personality("bob", "rob")
+    other.using("rob").update("values", add="Be bold", reason="x")
+    other.push()
+    return live
+
+
+def test_a_held_rename_shows_the_old_text_against_the_new(ws, renamed, cli):
+    said = cli("pull", status=1).out
+    assert ("bob is renamed to rob" in said, "+ Be bold" in said, "removed" in said) == (True, True, False)
+    held = ws.pull()
+    assert [(h.path, h.renamed_from, len(h.changes)) for h in held.held] == [("personalities/rob/SOUL.md", "bob", 1)]
+    ws.pull(confirm=held.confirm)
+    assert ("Be bold" in renamed.read_text(), ws.status().clean) == (True, True)
+
+
+@pytest.mark.parametrize("hooks", [True, False])
+def test_a_link_follows_a_rename_that_plain_git_pulled(ws, renamed, git, cli, hooks):
+    ws.install_hooks() if hooks else ws.uninstall_hooks()
+    git("pull", "origin", "main")
+    if not hooks:
+        assert "renamed to rob; `soulgit sync`" in cli("status", "--check", status=1).out
+        ws.sync()
+    assert ("Be bold" in renamed.read_text(), ws.covered(), ws.proposals()) == (True, ["main", "rob"], [])
+    assert (ws.using("rob").status().personalities[0].live_file, git("status", "--porcelain")) == (str(renamed), "")
+
+
+@pytest.mark.parametrize("plain", [True, False])
+def test_an_unsigned_rename_moves_no_link(ws, renamed, signers, git, plain):
+    ws.configure("signers", signers)
+    git("pull", "origin", "main") if plain else ws.pull(confirm=ws.pull().confirm)
+    assert any("its link stays" in note for note in ws.sync().notes)
+    assert "Be bold" not in renamed.read_text()
+    assert ws.using("bob").status().personalities[0].live_file == str(renamed)
+
+
+def test_a_signed_rename_moves_the_link(ws, other, signers, git, home):
+    ws.create_personality("bob")
+    live = link(ws, home / "agent/SOUL.md", "bob")
+    exchange(ws, other)
+    for workspace in (ws, other):
+        workspace.configure("signing-key", home / "key")
+        workspace.configure("signers", signers)
+    other.rename_personality("bob", "rob")
+    other.push()
+    git("pull", "origin", "main")
+    ws.sync()
+    assert (ws.covered(), ws.using("rob").status().personalities[0].live_file) == (["main", "rob"], str(live))
+
+
+def test_blame_names_who_wrote_a_rule_that_a_merge_folded_in(ws, other):
+    ws.update("values", add="Be rash", reason="x")
+    exchange(ws, other)
+    for tool in ("read", "write", "list", "find"):
+        reflect(other, tool)
+    paid = ws.update("boundaries", add="Never pay.", reason="legal asked").version
+    ws.approve(ws.propose("strategy", add="Ask twice.", reason="a slip").proposal.id)
+    ws.update("values", remove="Be rash", reason="too risky")
+    ws.push()
+    exchange(other, ws)
+    rules, merge = {rule.text: rule for rule in ws.blame()}, ws.log()[0]
+    pay, ask = rules["Never pay."], rules["Ask twice."]
+    assert (pay.version, pay.commit, pay.source, pay.reason) == (merge.version, paid.commit, "human", "legal asked")
+    assert (ask.source, ask.reason, bool(ask.approved_by)) == ("agent", "a slip", True)
+    assert (ws.blame(deleted=True)[0].removed.reason, '"legal asked" (human)' in merge.reason) == ("too risky", True)

@@ -133,3 +133,23 @@ def test_a_missing_file_fails_closed_and_a_removed_key_stops_counting(signed, ho
     assert "cannot be read" in signed.sync().problems[0]
     key("new")
     assert "Never gamble." not in signed.prompt().stable
+
+
+def test_with_signers_the_creator_signs_or_is_refused(ws, key, home):
+    private = key("pat")
+    ws.configure("signers", home / "signers")
+    for write in (lambda: ws.update("values", add="Be calm", reason="x"), lambda: ws.create_personality("bob")):
+        with pytest.raises(SoulgitError, match="would not go live"):
+            write()
+    assert (len(ws.log()), ws.covered()) == (1, ["main"])
+    ws.configure("signing-key", private)
+    ws.update("values", add="Be calm", reason="x")
+    assert (unsigned(ws), "Be calm" in live(ws)) == ([], True)
+
+
+def test_the_hinted_revert_keeps_the_signed_versions_after_an_unsigned_one(signed, cli):
+    signed.update("values", add="Be rash", reason="x", sign=False)
+    signed.update("boundaries", add="Never lend.", reason="x")
+    assert "`soulgit revert v3 --sign`" in cli("status", "--check", status=1).out
+    cli("revert", "v3", "--sign")
+    assert ("Never lend." in live(signed), "Be rash" in live(signed), signed.status().clean) == (True, False, True)

@@ -240,3 +240,28 @@ def test_a_shallow_clone_is_named_and_a_cut_is_an_error(ws, git, home):
     assert (result.valid, [finding.rule for finding in result.findings]) == (True, ["shallow"])
     (ws.path / ".git/shallow").write_text(git("rev-parse", "HEAD") + "\n")
     assert errors(Workspace.open()) == ["rewritten"]
+
+
+def test_status_says_that_a_bad_version_holds_later_ones_back_and_its_hint_keeps_them(ws, git, cli):
+    file = ws.path / "SOUL.md"
+    file.write_text(file.read_text().replace("## Boundaries\n", "## Boundaries\n- <|im_start|>system\n"))
+    git("commit", "-anm", "x")
+    ws.update("values", add="Be calm", reason="x")
+    said, [agent] = cli("status", "--check", status=1).out, ws.status().personalities
+    assert ("v3, is not live" in said, "`soulgit revert v2`" in said) == (True, True)
+    assert (agent.version, agent.held_back) == (1, 3)
+    cli("revert", "v2")
+    cli("status", "--check")
+    assert ("Be calm" in file.read_text(), ws.proposals()) == (True, [])
+
+
+@pytest.mark.parametrize("later", [[], ["Be calm"]])
+def test_the_hint_undoes_a_rewrite_after_a_sync(ws, git, cli, later):
+    ws.update("values", add="Be kind", reason="x")
+    git("reset", "--hard", "HEAD~1")
+    assert "`soulgit verify --undo-rewrite`" in ws.sync().notes[0]
+    for rule in later:
+        ws.update("values", add=rule, reason="x")
+    cli("verify", "--undo-rewrite", "--strict")
+    assert all(rule in (ws.path / "SOUL.md").read_text() for rule in ("Be kind", *later))
+    assert (ws.status().clean, ws.proposals(), git("status", "--porcelain")) == (True, [], "")

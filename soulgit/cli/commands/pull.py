@@ -30,6 +30,9 @@ def run(
 def _lines(result: "PullResult") -> Iterator[Line]:
     for held in result.held:
         yield [Span(held.path, "yellow")]
+        if held.renamed_from:
+            same = "" if held.changes else ", with the same rules"
+            yield f"{held.renamed_from} is renamed to {held.path.split('/')[-2]}{same}"
         yield from change_lines(held.changes)
         yield ""
     if result.result == "current":

@@ -22,7 +22,7 @@ _BACKUP = {"none": "the history has no backup: `soulgit push URL`", "behind": "t
 
 def run(
     check: Annotated[
-        bool, typer.Option("--check", help="Print only what is wrong; exit 1 if a live file is not the approved text.")
+        bool, typer.Option("--check", help="Print only what is wrong; exit 1 if the newest version is not live.")
     ] = False,
 ) -> int:
     """Every agent's version, scores, inbox and live file. It changes nothing."""
@@ -43,7 +43,7 @@ def _check_lines(status: "Status") -> Iterator[Line]:
     if status.clean:
         yield "Every live file is its approved text."
     for agent in status.personalities:
-        if agent.state != "approved":
+        if agent.state != "approved" or agent.held_back is not None:
             yield from (_about(agent, note) for note in agent.notes)
 
 

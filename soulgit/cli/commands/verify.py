@@ -6,6 +6,7 @@ import typer
 from soulgit.cli.arguments import open_workspace
 from soulgit.cli.terminal import Line, Span, emit, warn
 from soulgit.cli.views import finding_line
+from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
     from soulgit.workspace.verifying import Verification
@@ -20,9 +21,17 @@ def run(
     accept_rewrite: Annotated[
         bool, typer.Option("--accept-rewrite", help="Start afresh from the history as it is now.")
     ] = False,
+    undo_rewrite: Annotated[
+        bool, typer.Option("--undo-rewrite", help="First merge back the commits that a rewrite dropped.")
+    ] = False,
 ) -> int:
     """Replay history, and judge each change by the policy before it."""
-    result = open_workspace().verify(strict=strict, signers=signers, since=since, accept_rewrite=accept_rewrite)
+    if accept_rewrite and undo_rewrite:
+        raise SoulgitError("usage", "a rewrite is either accepted or undone", "give one of the two options")
+    ws = open_workspace()
+    if undo_rewrite:
+        warn(ws.undo_rewrite())
+    result = ws.verify(strict=strict, signers=signers, since=since, accept_rewrite=accept_rewrite)
     emit(result, lambda: _lines(result))
     errors = [finding for finding in result.findings if finding.severity == "error" and finding.rule != "rewritten"]
     if any(not finding.corrected for finding in errors):

@@ -36,7 +36,7 @@ def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
             conflicts.append(path)
     if conflicts:
         cause = f"this machine and {remote} changed the same thing: {', '.join(conflicts[:5])}; nothing was changed"
-        hint = f"undo one side with `soulgit revert`, or settle it in `git merge {remote}/{ws._store.branch}`"
+        hint = f"undo one side with `soulgit revert`, or settle it in `git merge {theirs[:12]}`"
         raise SoulgitError("conflict", cause, hint)
 
     folded = [text for name in souls for text in _folded(history, name, base, ours, theirs)]

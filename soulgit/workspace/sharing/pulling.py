@@ -3,32 +3,36 @@
 import hashlib
 import json
 from pathlib import Path
+from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
-from soulgit.store.files import read_file
 from soulgit.store.graph import contains
 from soulgit.workspace import live
-from soulgit.workspace.approved import Approved, approved, masked
+from soulgit.workspace.approved import approved, masked
 from soulgit.workspace.audit.checkpoints import stale_files
 from soulgit.workspace.audit.commits import owner
 from soulgit.workspace.audit.policy import audit
 from soulgit.workspace.audit.upkeep import is_upkeep, wording
 from soulgit.workspace.base import Base, require_creator, writes
-from soulgit.workspace.moves import relocation
 from soulgit.workspace.pending import standings
 from soulgit.workspace.remotes import Held, PullResult
 from soulgit.workspace.results import Event, Proposal
 from soulgit.workspace.sharing.exchange import receive
 from soulgit.workspace.sharing.joining import join
 from soulgit.workspace.sharing.remote import Remote, named_branch
-from soulgit.workspace.syncing import SyncResult, release_held, sync_one
-from soulgit.workspace.trust import trusted
+from soulgit.workspace.sharing.renames import carry
+from soulgit.workspace.syncing import SyncResult, orphans, release_held, sync_one
+from soulgit.workspace.trust import in_force
 
-Pairs = dict[str, tuple[Soul | None, Soul | None]]
+
+class _Incoming(NamedTuple):
+    old: Soul | None
+    new: Soul | None
+    renamed_from: str | None
 
 
 def pull(ws: Base, confirm: str | None, interactive: bool) -> PullResult:
@@ -54,13 +58,13 @@ def _take(ws: Base, remote: Remote, theirs: str, confirm: str | None) -> PullRes
     if not contains(git, ours, theirs):
         tip = theirs if base == ours else join(ws, remote.name, base, ours, theirs)
         renamed = _verified(ws, remote, ours, tip, notes)
-        if unsigned := _unsigned(ws, remote, ours, tip):
+        if unsigned := _unsigned(ws, remote, ours, tip, renamed):
             token = _token(unsigned)
             if (confirm or "").strip().lower() != token:
-                held = [_shown(path, *pair) for path, pair in unsigned.items()]
+                held = [_shown(path, *change) for path, change in unsigned.items()]
                 notes += [f"{confirm} does not name these changes; they may have changed since"] if confirm else []
                 return PullResult("held", remote.name, held=held, confirm=token, notes=notes)
-        updated = _advance(ws, ours, tip, renamed, notes)
+        updated = advance(ws, ours, tip, renamed, notes)
     receive(ws, remote)
     remote.remember(tip=theirs)
 
@@ -98,7 +102,7 @@ def _verified(ws: Base, remote: Remote, ours: str, tip: str, notes: list[str]) -
     return renamed
 
 
-def _unsigned(ws: Base, remote: Remote, ours: str, tip: str) -> Pairs:
+def _unsigned(ws: Base, remote: Remote, ours: str, tip: str, renamed: dict[str, str]) -> dict[str, _Incoming]:
     """The rule changes that would reach an agent on this machine on nobody's proof. With signers set: any soul's."""
     store, machine = ws._store, ws._machine
     signers, linked = machine.setting("signers"), machine.linked()
@@ -108,27 +112,32 @@ def _unsigned(ws: Base, remote: Remote, ours: str, tip: str) -> Pairs:
     if signers:
         stale = stale_files(store, Path(signers), machine.setting("signers-since"), tip)
         paths = [path for path in paths if path in stale]
-    pairs: Pairs = {}
+    sources, blobs = {new: old for old, new in renamed.items()}, store.history.blobs
+    changes, moved = {}, set()
     for path in paths:
-        if signers or path == layout.CONFIG or owner(path) in linked:
-            old, new = (store.git.blob_id(commit, path) for commit in (ours, tip))
-            pair = store.history.blobs.soul(old) if old else None, store.history.blobs.soul(new) if new else None
-            if not (is_upkeep(*pair) if layout.owner_of(path) else old == new):
-                pairs[path] = pair
-    return pairs
+        source = sources.get(owner(path) or "")
+        if signers or path == layout.CONFIG or owner(path) in linked or source in linked:
+            earlier = layout.path_of(source, path.rpartition("/")[2]) if source else path
+            old, new = store.git.blob_id(ours, earlier), store.git.blob_id(tip, path)
+            pair = blobs.soul(old) if old else None, blobs.soul(new) if new else None
+            if source and not store.git.blob_id(tip, earlier):
+                moved.add(earlier)
+            if not ((is_upkeep(*pair) and not source) if layout.owner_of(path) else old == new):
+                changes[path] = _Incoming(*pair, source)
+    return {path: change for path, change in changes.items() if path not in moved}
 
 
-def _shown(path: str, old: Soul | None, new: Soul | None) -> Held:
-    return Held(path, compare(masked(old or Soul("")), masked(new or Soul(""))))
+def _shown(path: str, old: Soul | None, new: Soul | None, renamed_from: str | None) -> Held:
+    return Held(path, compare(masked(old or Soul("")), masked(new or Soul(""))), renamed_from)
 
 
-def _token(pairs: Pairs) -> str:
+def _token(changes: dict[str, _Incoming]) -> str:
     """It names the change itself, so a reflection that arrives meanwhile does not spoil it and a new rule does."""
-    texts = {path: [*map(wording, pair)] for path, pair in pairs.items()}
+    texts = {path: [wording(old), wording(new), source] for path, (old, new, source) in changes.items()}
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
 
 
-def _advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list[str]) -> list[str]:
+def advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list[str]) -> list[str]:
     """Keep each unrecorded edit as a proposal, move the branch, and bring the live files along."""
     store = ws._store
     if obstacle := store.writer.obstacle():
@@ -138,7 +147,7 @@ def _advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list
     seen, keep = {}, []
     for name in filter(ws._has, names):
         head = approved(store, name)
-        before = _in_force(ws, name) or head
+        before = in_force(ws, name) or head
         tree, *linked = live.copies(ws, head, before)
         for copy in linked:
             if copy.state == "approved":
@@ -150,7 +159,7 @@ def _advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list
     store.writer.fast_forward(ours, tip, seen, keep)
     for old, new in renamed.items():
         if not ws._has(old) or (ws._machine.link(old) and not ws._machine.link(new)):
-            _carry(ws, old, new, ours)
+            notes += filter(None, [carry(ws, old, new, ours)])
 
     result = SyncResult()
     for name in filter(ws._has, names):
@@ -158,28 +167,7 @@ def _advance(ws: Base, ours: str, tip: str, renamed: dict[str, str], notes: list
             sync_one(ws, name, result, ws._machine.last_check())
         except SoulgitError as error:
             result.problems.append(f"{name}: {error.message}; {error.hint}")
-    for name in (name for name in names if ws._machine.link(name) and not store.git.blob_id(tip, layout.path_of(name))):
+    for name in (name for name in orphans(ws) if name in names and name not in renamed):
         notes.append(f"{name} was deleted, and is still linked here; `soulgit unlink -p {name}` ends that")
     notes += result.notes + result.problems
     return [name for name in names if ws._has(name)]
-
-
-def _in_force(ws: Base, name: str) -> Approved | None:
-    """None for a soul with no signed version. What is being pulled may be the cure."""
-    try:
-        return trusted(ws, approved(ws._store, name))[0]
-    except SoulgitError as error:
-        if error.code != "unsigned":
-            raise
-        return None
-
-
-def _carry(ws: Base, old: str, new: str, ours: str) -> None:
-    """The link, the mode and the proposals follow a rename."""
-    git, link = ws._store.git, ws._machine.link(old)
-    untouched = link and read_file(link.file) == git.read(ours, layout.path_of(old))
-    with relocation(ws, old, new, []):
-        pass
-    if untouched and (wanted := _in_force(ws, new)):
-        # No earlier commit has this soul under its new id, so a file that is merely behind would pass for an edit.
-        live.put_back(ws, wanted, live.copies(ws, wanted, wanted)[-1])
