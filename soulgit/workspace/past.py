@@ -101,7 +101,7 @@ def _genesis_file(agent: runtimes.Agent, first: Soul, given: str | None, notes: 
 def import_past(ws: Base, personality: str, runtime: str, past: Past) -> None:
     """The branch moves once, after every commit is written, so an import that is cut short leaves no half of a past."""
     store, now = ws._store, ws._clock()
-    signer = signer_for(ws, None)
+    signer = signer_for(ws, None, rules=True)
     if obstacle := store.writer.obstacle():
         raise obstacle
     tip = commit = store.tip()

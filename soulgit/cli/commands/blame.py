@@ -33,7 +33,7 @@ def _grouped(rules: "list[Blame]") -> Iterator[Line]:
     for at, (key, inside) in enumerate(groupby(rules, lambda rule: rule.section)):
         yield from [""] * bool(at)
         yield [Span(section_title(key), "bold")]
-        for _, group in groupby(inside, lambda rule: (rule.removed or rule).version):
+        for _, group in groupby(inside, lambda rule: (rule.removed or rule).commit):
             run = list(group)
             by = run[0].removed or run[0]
             lead = Span(f"  {'removed in ' * bool(run[0].removed)}v{by.version}  ", "yellow")
