@@ -36,6 +36,11 @@ class Agent:
     """The number of its first version."""
     status: AgentStatus
 
+    @property
+    def last(self) -> int:
+        """The number of its newest version, which may not be the one in force."""
+        return self.status.held_back or self.status.version
+
 
 @router.get("/")
 def overview(caller: Asking, request: Request, notice: str = "") -> Response:
@@ -122,7 +127,7 @@ def comparison(caller: Asking, personality: str, old: OptionalNumber = None, new
     # Unasked, it answers the usual question: what has changed since the start, leaving reflection aside?
     unasked = old is None and new is None
     old = ws.genesis().version if old is None else old
-    new = agent.status.version if new is None else new
+    new = agent.last if new is None else new
     diff = ws.drift().comparison if unasked else ws.diff(f"v{old}", f"v{new}")
     return page(caller, "agent_compare.html", agent=agent, old=old, new=new, diff=diff, unasked=unasked)
 

@@ -78,6 +78,8 @@ def test_a_credential_that_plain_git_let_in_is_not_shown(ws, site, import_versio
     texts = [page.text for page in crawl(site.creator).values()] + [(ws.path / "report.html").read_text()]
     assert secret not in "".join(texts)
     assert " removed]" in texts[-1]
+    assert "Current" in site.creator.get("/agents/main/versions/1").text
+    assert "Held back" in site.creator.get("/agents/main/versions/2").text
 
 
 def test_the_timeline_filters_and_pages_through_every_version(ws, site, import_versions):
