@@ -1,7 +1,7 @@
 """Arguments that several commands share, and the workspace that they name."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
@@ -9,13 +9,21 @@ from soulgit.cli.terminal import options, progress, warn
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
+    from soulgit.workspace.base import Base
     from soulgit.workspace.facade import Workspace
+
+Job = TypeVar("Job", bound="Base")
 
 
 def open_workspace() -> "Workspace":
     from soulgit.workspace.facade import Workspace
 
-    return Workspace.open(options.workspace, options.personality, progress=progress)
+    return open_for(Workspace)
+
+
+def open_for(job: type[Job]) -> Job:
+    """The workspace with only one of its jobs, which spares a frequent command the import of all others."""
+    return job.open(options.workspace, options.personality, progress=progress)
 
 
 def open_to_guard() -> "Workspace":

@@ -8,10 +8,8 @@ from typing import Literal, NamedTuple
 from soulgit.soul.document import Soul
 from soulgit.soul.stamps import authored_texts
 
-# Thai, kana and Han are written without spaces, so each character counts as a word.
-_UNSPACED = re.compile(
-    "([\u0e01-\u0e3a\u0e40-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af])"
-)
+# Thai, kana and Han are written without spaces, so each character counts as a word. It compiles slowly, so on use.
+_UNSPACED = "([\u0e01-\u0e3a\u0e40-\u0e4e\u3041-\u30fa\u30fc\u3400-\u9fff\uf900-\ufaff\U00020000-\U000323af])"
 _ASCII_PUNCTUATION = re.compile(r"[^\w\s]", re.ASCII)
 
 
@@ -71,4 +69,4 @@ def _words(text: str) -> frozenset[str]:
         return frozenset(_ASCII_PUNCTUATION.sub("", text.lower()).split())
     text = unicodedata.normalize("NFKC", text).casefold().replace("\ufe0f", "")
     dropped = {ord(c): None for c in set(text) if not (c.isspace() or c == "_" or unicodedata.category(c)[0] in "LNM")}
-    return frozenset(_UNSPACED.sub(r" \1 ", text.translate(dropped)).split())
+    return frozenset(re.sub(_UNSPACED, r" \1 ", text.translate(dropped)).split())

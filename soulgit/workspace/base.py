@@ -28,6 +28,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 W = TypeVar("W", bound="Base")
 
+MOVES_JOURNAL = "relocation.json"
 _ATTEMPTS = 8
 
 
@@ -114,7 +115,11 @@ class Base:
         return ws
 
     def _recover(self) -> None:
-        """A job whose work outlasts one commit overrides this, to finish what a killed process left half done."""
+        """Finish a rename or deletion that a killed process left half done. Its work outlasts one commit."""
+        if (self._store.local / MOVES_JOURNAL).exists():
+            from soulgit.workspace.moves import recover
+
+            recover(self)
 
     @property
     def path(self) -> Path:

@@ -17,8 +17,7 @@ from soulgit.store.trailers import Trailers
 from soulgit.workspace import live
 from soulgit.workspace.approved import Approved, approved, new_warnings, timestamp
 from soulgit.workspace.base import Base, require_creator, writes
-from soulgit.workspace.pending import checked_reason, find_standing, open_proposal
-from soulgit.workspace.reflecting import RESTORE_PURPOSE
+from soulgit.workspace.pending import RESTORE_PURPOSE, checked_reason, find_standing, open_proposal
 from soulgit.workspace.results import Result
 from soulgit.workspace.revisions import resolve
 from soulgit.workspace.trust import trusted

@@ -17,9 +17,8 @@ from soulgit.store import layout, proposals
 from soulgit.store.files import read_file, remove_empty_folders, replace_file, writing_to
 from soulgit.store.locks import signals_deferred
 from soulgit.workspace import describing
-from soulgit.workspace.base import Base
+from soulgit.workspace.base import MOVES_JOURNAL, Base
 from soulgit.workspace.pending import standing
-from soulgit.workspace.personalities import JOURNAL
 from soulgit.workspace.writing import creator_name
 
 Moves = list[tuple[Path, Path]]
@@ -62,7 +61,7 @@ def recover(ws: Base) -> None:
 
 
 def _journal(ws: Base) -> Path:
-    return ws._store.local / JOURNAL
+    return ws._store.local / MOVES_JOURNAL
 
 
 def _move(source: Path, target: Path) -> None:

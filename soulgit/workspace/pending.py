@@ -20,6 +20,8 @@ from soulgit.workspace.base import Base
 from soulgit.workspace.results import Event, Proposal, Result
 
 MAX_PENDING = 50
+RESTORE_PURPOSE = "restore-purpose"
+"""The slug of the proposal that takes a purpose back to the genesis."""
 
 
 class Standing(NamedTuple):

@@ -10,7 +10,6 @@ from soulgit.store import layout
 from soulgit.workspace.base import Base, StrPath, require_creator, writes
 from soulgit.workspace.writing import signer_for
 
-JOURNAL = "relocation.json"
 _RESERVED = ("hermes", "default", "test", "tmp", "root", "sudo")
 
 
@@ -124,12 +123,6 @@ class Personalities(Base):
         with self._machine.state.edit() as state:
             state["active"] = id
         return self._listed(id)
-
-    def _recover(self) -> None:
-        if (self._store.local / JOURNAL).exists():
-            from soulgit.workspace.moves import recover
-
-            recover(self)
 
     def _movable(self, id: str, verb: str) -> str:
         require_creator(self._role, f"{verb} a personality")

@@ -21,7 +21,7 @@ from soulgit.store import proposals
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.approved import Approved, approved, newly_dropped, runtime_findings
 from soulgit.workspace.base import Base, StrPath, writes
-from soulgit.workspace.pending import earlier_proposal, open_proposal, standing
+from soulgit.workspace.pending import RESTORE_PURPOSE, earlier_proposal, open_proposal, standing
 from soulgit.workspace.quotes import Quote, save_quotes
 from soulgit.workspace.results import Proposal, Version
 from soulgit.workspace.writing import record
@@ -31,7 +31,6 @@ if TYPE_CHECKING:
 
 MAX_PROPOSALS = 5
 _OFFER = "reflection-lines"
-RESTORE_PURPOSE = "restore-purpose"
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import open_workspace
+from soulgit.cli.arguments import open_for
 from soulgit.cli.chart import chart
 from soulgit.cli.terminal import Line, Span, emit, options, table, warn
 from soulgit.cli.views import change_lines, score, score_line, tally
@@ -30,20 +30,23 @@ def run(
     ] = None,
 ) -> int:
     """Chart how far a soul has moved from its genesis, and name the versions that moved it most."""
-    drift = open_workspace().drift(since)
+    from soulgit.workspace.scoring import Scoring
+
+    ws = open_for(Scoring)
     if as_csv and not options.json:
+        history = ws.alignment_history(since)
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(("version", "commit", "time", "alignment", "retention"))
-        writer.writerows(
-            (s.version, s.commit, s.time, f"{s.alignment:.4f}", f"{s.retention:.4f}") for s in drift.history
-        )
+        writer.writerows((s.version, s.commit, s.time, f"{s.alignment:.4f}", f"{s.retention:.4f}") for s in history)
     else:
+        drift = ws.drift(since)
+        history = drift.history
         emit(drift, lambda: _lines(drift), page=True)
-    now = drift.history[-1]
+    now = history[-1]
     scores = {"alignment": now.alignment, "retention": now.retention}
     low = [f"{name} is {value:.4f}, under {fail_under}" for name, value in scores.items() if value < (fail_under or 0)]
     warn(low, "error")
-    warn([f"see what changed with `soulgit diff --since {drift.comparison.old}`"] if low else [], "hint")
+    warn([f"see what changed with `soulgit diff --since {ws.drift(since).comparison.old}`"] if low else [], "hint")
     return 1 if low else 0
 
 
