@@ -22,6 +22,7 @@ from soulgit.workspace.pending import open_proposal
 from soulgit.workspace.results import Event, Proposal
 
 State = Literal["approved", "outdated", "retouched", "edited", "missing", "broken"]
+_UNNOTED = 8
 
 
 class Copy(NamedTuple):
@@ -86,7 +87,21 @@ def _look(ws: Base, head: Approved, wanted: Approved, link: Link | None) -> Copy
         soul = Soul.parse(data)
     except SoulgitError:
         return copy("edited", data, base)
-    return copy("retouched" if any(only_upkeep_differs(soul, other) for other in known) else "edited", data, base)
+    if any(only_upkeep_differs(soul, other) for other in known):
+        return copy("retouched", data, base)
+    return copy("edited", data, base if "held_since" in placed else _edited_from(ws, head, wanted, base, soul))
+
+
+def _edited_from(ws: Base, head: Approved, wanted: Approved, noted: str, edit: Soul) -> str:
+    """A crash can come between writing a file and noting it, so a later version that is closer to the edit wins."""
+    history, name = ws._store.history, head.personality
+    node = history.at(name, noted)
+    if node is None or node.number >= wanted.node.number:
+        return noted
+    later = history.versions(name, head.commit, after=node.number, before=wanted.node.number + 1, limit=_UNNOTED)
+    blobs = {noted: node.blob} | {version.commit: version.blob for version in later}
+    lines = {*edit.text.splitlines()}
+    return min(blobs, key=lambda commit: len(lines ^ {*history.blobs.text(blobs[commit]).splitlines()}))
 
 
 def _link_key(personality: str) -> str:

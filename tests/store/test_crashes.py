@@ -73,6 +73,20 @@ def test_two_crashes_in_a_row_make_no_proposal(home):
     assert site.open().proposals() == []
 
 
+@pytest.mark.parametrize("again", [False, True])
+def test_an_edit_after_a_crash_is_compared_with_the_text_that_was_live(home, again):
+    site = Site(home / "site", linked=True)
+    note = site.root / ".git/soulgit/placed.json"
+    before = note.read_bytes()
+    update(site.open())
+    note.write_bytes(before)  # as after a crash between writing the live file and noting it
+    site.edit("Edit")
+    if again:
+        die_before(site.open(), site.live, lambda ws: update(ws, "Hurry."))
+    site.open().sync()
+    assert [proposal.sections for proposal in site.open().proposals()] == [["boundaries"]]
+
+
 def test_another_programs_lock_is_named_and_never_removed(ws, monkeypatch):
     monkeypatch.setattr(locks, "_GIT_WAIT_SECONDS", 0.01)
     die_before(ws, ws.path / "SOUL.md", update)
