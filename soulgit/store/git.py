@@ -13,7 +13,7 @@ from soulgit.store.trailers import one_line
 
 try:
     import pygit2
-    from pygit2.enums import FileMode, RepositoryOpenFlag
+    from pygit2.enums import FileMode, ObjectType, RepositoryOpenFlag
     from pygit2.ffi import ffi
 except Exception as error:
     raise SoulgitError(
@@ -24,6 +24,7 @@ except Exception as error:
 
 Signer = Callable[[bytes], str]
 _ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
+_ATTEMPTS = 20
 _FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 
 pygit2.settings.enable_fsync_gitdir(True)
@@ -177,8 +178,7 @@ class Git:
         return str(base) if base else None
 
     def write_blob(self, data: bytes) -> str:
-        with _writing():
-            return str(self._repo.create_blob(data))
+        return str(_stored(lambda: self._repo.create_blob(data)))
 
     def write_commit(
         self,
@@ -195,11 +195,13 @@ class Git:
         with _writing():
             base = self._tree(parents[0]) if parents else None
             files = {path: Entry(oid, (modes or {}).get(path, 0)) if oid else None for path, oid in blobs.items()}
-            tree = self._patched(base, files) or self._repo.TreeBuilder().write()
-            if signer is None:
-                return str(self._repo.create_commit(None, who, who, message, tree, list(parents)))
+            tree = self._patched(base, files) or _stored(self._repo.TreeBuilder().write)
+            # Not `create_commit`: when it cannot store the commit, it returns the id all the same.
             text = str(self._repo.create_commit_string(who, who, message, tree, list(parents)))
-            return str(self._repo.create_commit_with_signature(text, signer(text.encode())))
+            if signer is None:
+                return str(_stored(lambda: self._repo.odb.write(ObjectType.COMMIT, text.encode())))
+            signature = signer(text.encode())
+            return str(_stored(lambda: self._repo.create_commit_with_signature(text, signature)))
 
     def staged(self, index: Path) -> dict[str, str]:
         """Path to blob id, for the regular files of an index."""
@@ -242,7 +244,7 @@ class Git:
                 builder.insert(name, target, mode)
             elif builder.get(name) is not None:
                 builder.remove(name)
-        return builder.write() if len(builder) else None
+        return _stored(builder.write) if len(builder) else None
 
     def _object(self, oid: str) -> pygit2.Object:
         try:
@@ -318,6 +320,15 @@ def _reading_refs() -> Iterator[None]:
     except pygit2.GitError as error:
         hint = "run `git fsck`; `.git/logs` has the commit that it last pointed at"
         raise SoulgitError("damaged_repository", f"git cannot read a ref: {error}", hint) from None
+
+
+def _stored(write: Callable[[], pygit2.Oid]) -> pygit2.Oid:
+    """`git gc` removes an empty folder of objects at any moment, even one that libgit2 has just made."""
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(pygit2.GitError, OSError):
+            return write()
+    with _writing():
+        return write()
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 import os
 import resource
 import signal
+from datetime import UTC, datetime
 
 import pytest
 
 from soulgit import SoulgitError, Workspace
 from soulgit.store import locks
 from tests.stress import crashes, races
-from tests.stress.crashes import DONE, Site, fork, wait
+from tests.stress.crashes import DONE, REFUSED, Site, fork, wait
 
 
 @pytest.mark.parametrize(
@@ -122,6 +123,16 @@ def test_a_full_disk_leaves_the_old_state_whole(home):
     assert wait(fork(work)) == DONE
     assert site.live.read_bytes() == before and len(site.open().log()) == 1
     site.check_usable()
+
+
+def test_a_commit_that_does_not_fit_on_the_disk_is_an_error(ws):
+    def work():
+        store = Workspace.open(ws.path)._store
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+        store.git.write_commit((store.tip(),), {}, os.urandom(2000).hex(), datetime.now(UTC))
+
+    assert wait(fork(work)) == REFUSED
 
 
 def test_two_inits_at_once_make_one_workspace(home):

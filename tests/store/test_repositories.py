@@ -149,6 +149,17 @@ def test_clones_that_lack_part_of_history(ws, home, git, option):
     assert update(home / "clone").version.version == 4
 
 
+def test_a_write_survives_gits_removal_of_empty_folders(ws):
+    packer = subprocess.Popen(["sh", "-c", "while git prune-packed --quiet; do :; done"], cwd=ws.path)
+    try:
+        for number in range(30):
+            ws.update("strategy", set=f"Step {number}.", reason="test")
+    finally:
+        packer.kill()
+        packer.wait()
+    assert ws.log(1)[0].version == 31
+
+
 def test_a_branch_called_proposal_is_named(ws, git):
     git("branch", "proposal")
     git("pack-refs", "--all")
