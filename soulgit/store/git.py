@@ -25,11 +25,14 @@ except Exception as error:
 Signer = Callable[[bytes], str]
 _ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
 _ATTEMPTS = 20
+_MIB = 1024 * 1024
 _FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 
 pygit2.settings.enable_fsync_gitdir(True)
-# A history walk reads each object once, so a large cache only costs memory.
-pygit2.settings.cache_max_size(16 * 1024 * 1024)
+# A history walk reads each object once, so a large cache, or a whole pack mapped at once, only costs memory.
+pygit2.settings.cache_max_size(8 * _MIB)
+pygit2.settings.mwindow_size = 2 * _MIB
+pygit2.settings.mwindow_mapped_limit = 12 * _MIB
 
 
 class Commit(NamedTuple):

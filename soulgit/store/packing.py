@@ -6,7 +6,7 @@ from contextlib import suppress
 from soulgit.store.git import Git
 
 # The collection takes no ref lock, so it can neither block a writer nor leave a lock behind.
-_SETTINGS = ("gc.auto=700", "gc.packRefs=false", "gc.reflogExpire=never", "gc.reflogExpireUnreachable=never")
+_SETTINGS = ("gc.auto=500", "gc.packRefs=false", "gc.reflogExpire=never", "gc.reflogExpireUnreachable=never")
 
 
 def pack_now_and_then(git: Git, commit: str) -> None:
