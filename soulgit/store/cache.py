@@ -59,7 +59,9 @@ class Cache:
     def _connect(self) -> sqlite3.Connection:
         if self._path:
             self._path.parent.mkdir(parents=True, exist_ok=True)
-        db = self._db = sqlite3.connect(self._path or ":memory:", 60, isolation_level=None, check_same_thread=False)
+        db = self._db = sqlite3.connect(
+            self._path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False
+        )
         db.execute("PRAGMA synchronous = OFF")
         db.execute("PRAGMA wal_autocheckpoint = 128")  # the default log of 4 MB would be as large as the cache
         edition = db.execute("PRAGMA user_version").fetchone()[0]
