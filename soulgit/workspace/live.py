@@ -152,6 +152,11 @@ def is_held(ws: Base, copy: Copy) -> bool:
     return "held_since" in ws._machine.placed.read().get(copy.key, {})
 
 
+def held_proposal(ws: Base, copy: Copy) -> str | None:
+    """The proposal that keeps the edit which was left in a file. An edit in quarantine has none."""
+    return ws._machine.placed.read().get(copy.key, {}).get("captured") if is_held(ws, copy) else None
+
+
 def _quarantine(ws: Base, head: Approved, copy: Copy, error: SoulgitError) -> str:
     data = read_file(copy.file) or b""
     folder = ws._machine.folder / "quarantine"

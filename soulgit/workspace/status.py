@@ -106,7 +106,7 @@ class Reporting(Base):
                 state, copies = "outdated", []
                 notes.append(renamed)
             for copy in copies:
-                observed = copy.state == "edited" and mode == "observe" and pending and live.is_held(self, copy)
+                observed = copy.state == "edited" and mode == "observe" and pending and live.held_proposal(self, copy)
                 if copy.state != "approved":
                     notes.append(_TROUBLE["captured" if observed else copy.state].format(copy.file, option))
         except SoulgitError as error:

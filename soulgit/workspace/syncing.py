@@ -166,7 +166,9 @@ def _restore(
     since = checked or live.changed_at(copy)
     kept = live.capture(ws, head, copy) if copy.state == "edited" else None
     if kept and kept.leave:
-        result.notes.append(f"{name}: {kept.note}, and stays live in observe mode")
+        quarantined = kept.proposal is None and copy.data is not None  # its event has said why
+        what = f"an edit of {copy.file} is in quarantine" if quarantined else kept.note
+        result.notes.append(f"{name}: {what}, and stays live in observe mode")
         return False
     if live.put_back(ws, wanted, copy):
         live.mark_placed(ws, copy, wanted.commit, kept.proposal.id if kept and kept.proposal else None)

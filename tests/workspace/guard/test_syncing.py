@@ -196,6 +196,15 @@ def test_observe_leaves_the_edit_until_it_is_decided(agent, decision):
     assert agent.ws.status().clean and not agent.ws.proposals()
 
 
+def test_a_quarantined_edit_left_live_is_not_called_a_proposal(agent, secret, cli):
+    agent.ws.set_mode("observe")
+    agent.ws.propose("capabilities", add="I can add up.", reason="unrelated")
+    agent.file.write_text(f"{agent.text}\nkey: {secret}\n")
+    ran = cli("sync")
+    assert (ran.out + ran.err).count("looks like a credential") == 1 and "stays live" in ran.err
+    assert "not approved" in agent.ws.status().personalities[0].notes[0]
+
+
 def test_a_restore_says_how_long_the_edit_may_have_been_live(linked):
     linked.ws.set_mode("observe", "30m")
     linked.reverse()
