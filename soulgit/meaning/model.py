@@ -74,11 +74,20 @@ class _Model:
 
     @cached_property
     def _weights(self) -> tuple[Any, Any]:
-        from transformers import AutoModelForSequenceClassification, AutoTokenizer
+        from transformers import AutoModelForSequenceClassification
 
         network = self._fetch(AutoModelForSequenceClassification.from_pretrained, use_safetensors=True)
         # Some models are stored in half precision, which a CPU runs many times slower.
-        return self._fetch(AutoTokenizer.from_pretrained), network.float().eval()
+        return self._fetch(self._tokenizer), network.float().eval()
+
+    def _tokenizer(self, name: str, **options: bool) -> Any:
+        """Without its files transformers makes an empty one, and the model would find any two rules alike."""
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(name, **options)
+        if len(tokenizer) < getattr(self._config, "vocab_size", 0) / 2:
+            raise OSError("its tokenizer's files are missing")
+        return tokenizer
 
     def _fetch(self, load: Callable[..., Any], **options: bool) -> Any:
         """Try the disk first, so that a model which is already here causes no request."""

@@ -75,6 +75,16 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
     assert refusal.value.code == "unknown_model"
 
 
+def test_a_model_without_its_tokenizer_is_refused(tmp_path):
+    from transformers import DebertaV2Config, DebertaV2ForSequenceClassification
+
+    sizes = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 1, "intermediate_size": 8}
+    config = DebertaV2Config(vocab_size=100, id2label={0: "entailment", 1: "contradiction"}, **sizes)
+    DebertaV2ForSequenceClassification(config).save_pretrained(tmp_path)
+    with pytest.raises(SoulgitError, match="tokenizer"):
+        load_judge(str(tmp_path))("a", "b", "en")
+
+
 def test_a_model_for_another_task_is_refused(tmp_path):
     (tmp_path / "config.json").write_text('{"model_type": "bert", "id2label": {"0": "sad", "1": "glad"}}')
     with pytest.raises(SoulgitError, match="not an entailment model"):
