@@ -1,6 +1,7 @@
 import csv
 import sys
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,20 +34,20 @@ def run(
     from soulgit.workspace.scoring import Scoring
 
     ws = open_for(Scoring)
+    drift = cache(lambda: ws.drift(since))  # CSV needs the comparison only for the hint
     if as_csv and not options.json:
         history = ws.alignment_history(since)
         writer = csv.writer(sys.stdout, lineterminator="\n")
         writer.writerow(("version", "commit", "time", "alignment", "retention"))
         writer.writerows((s.version, s.commit, s.time, f"{s.alignment:.4f}", f"{s.retention:.4f}") for s in history)
     else:
-        drift = ws.drift(since)
-        history = drift.history
-        emit(drift, lambda: _lines(drift), page=True)
+        history = drift().history
+        emit(drift(), lambda: _lines(drift()), page=True)
     now = history[-1]
     scores = {"alignment": now.alignment, "retention": now.retention}
     low = [f"{name} is {value:.4f}, under {fail_under}" for name, value in scores.items() if value < (fail_under or 0)]
     warn(low, "error")
-    warn([f"see what changed with `soulgit diff --since {ws.drift(since).comparison.old}`"] if low else [], "hint")
+    warn([f"see what changed with `soulgit diff --since {drift().comparison.old}`"] if low else [], "hint")
     return 1 if low else 0
 
 
