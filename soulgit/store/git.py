@@ -208,7 +208,7 @@ class Git:
 
     def staged(self, index: Path) -> dict[str, str]:
         """Path to blob id, for the regular files of an index."""
-        return {entry.path: str(entry.id) for entry in _index(index) if entry.mode in _FILES}
+        return {os.fspath(entry.path): str(entry.id) for entry in _index(index) if entry.mode in _FILES}
 
     def stage(self, index: Path, blobs: Mapping[str, str | None], modes: Mapping[str, int] | None = None) -> None:
         """Set or remove entries in the index file at `index`, leaving all others."""
