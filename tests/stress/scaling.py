@@ -11,7 +11,7 @@ from contextlib import suppress
 from itertools import count
 
 from soulgit import Soul, SoulgitError, compare, validate
-from soulgit.runtimes.hermes_scan import scan
+from soulgit.runtimes.hermes.scan import scan
 from soulgit.soul import edit
 from soulgit.soul.merge import merge
 from soulgit.soul.model import model_of

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from soulgit.errors import SoulgitError
-from soulgit.runtimes.automaton_limits import check
+from soulgit.runtimes.automaton.limits import check
 from soulgit.runtimes.config import path_setting, read_config
 from soulgit.runtimes.database import Database, open_database, tables_in
 from soulgit.runtimes.recent import Recent, encodable, utc

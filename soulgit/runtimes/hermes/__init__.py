@@ -7,7 +7,7 @@ from pathlib import Path
 
 from soulgit.runtimes.config import path_variable, read_config, size_setting
 from soulgit.runtimes.database import open_database, tables_in
-from soulgit.runtimes.hermes_scan import scan
+from soulgit.runtimes.hermes.scan import scan
 from soulgit.runtimes.limits import cut, not_utf8, warning
 from soulgit.runtimes.recent import Recent, text_of, utc
 from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig, same_place
