@@ -8,7 +8,7 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False  # type checkers read this as true, and it saves importing `typing`
 if TYPE_CHECKING:
     from soulgit.errors import SoulgitError
-    from soulgit.soul.change import Change
+    from soulgit.judge.change import Change
     from soulgit.soul.document import Soul
     from soulgit.soul.finding import Finding
     from soulgit.soul.scores import alignment
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from soulgit.workspace.standalone import compare, validate
 
 _HOMES = {
-    "Change": "soul.change",
+    "Change": "judge.change",
     "Finding": "soul.finding",
     "Proposal": "workspace.results",
     "Result": "workspace.results",

@@ -11,7 +11,7 @@ from soulgit.runtimes import drops
 from soulgit.soul.schema import section_title
 
 if TYPE_CHECKING:
-    from soulgit.soul.change import Change
+    from soulgit.judge.change import Change
     from soulgit.soul.finding import Finding
     from soulgit.soul.words import Mark
     from soulgit.workspace.diffing import Diff

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from soulgit.soul.verdict import Inference
+from soulgit.judge.verdict import Inference
 
 
 class Answers:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from soulgit.errors import SoulgitError, missing_extra
+from soulgit.judge.verdict import Inference, Judge
 from soulgit.meaning.cache import Answers
-from soulgit.soul.verdict import Inference, Judge
 
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 # It errs more on English, and is fetched only if a rule in another language needs it.

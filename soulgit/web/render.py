@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-from soulgit.soul.change import Change
+from soulgit.judge.change import Change
 from soulgit.soul.credentials import mask
 from soulgit.soul.schema import section_title
 from soulgit.soul.words import Mark, word_diff

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.soul.compare import Change, compare
+from soulgit.judge.compare import Change, compare
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.change import Change
+from soulgit.judge.change import Change
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections, merge
 from soulgit.soul.schema import WHOLE_FILE, same_section, section_key, section_title
@@ -129,7 +129,7 @@ def _changes(old: Soul, new: Soul) -> list[Change]:
 
 
 def _part(entry: Standing, head: Approved, whole: Soul, sections: Sequence[str], indexes: Sequence[int]) -> Soul:
-    from soulgit.soul.selection import take
+    from soulgit.judge.selection import take
 
     name = entry.branch.id
     changes = _changes(head.soul, whole)

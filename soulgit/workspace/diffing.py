@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.change import Kind
-from soulgit.soul.compare import Change, Judge, compare
+from soulgit.judge.change import Kind
+from soulgit.judge.compare import Change, Judge, compare
+from soulgit.judge.retention import retention
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
-from soulgit.soul.retention import retention
 from soulgit.soul.schema import section_title
 from soulgit.soul.scores import Genesis
 from soulgit.store.numbering import Node

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.soul.compare import Change
+from soulgit.judge.compare import Change
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import set_reflection_line, set_section

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from soulgit.soul.change import Change
+from soulgit.judge.change import Change
 from soulgit.workspace.base import Base, StrPath
 from soulgit.workspace.results import Proposal
 

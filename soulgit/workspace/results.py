@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.change import Change
+from soulgit.judge.change import Change
 from soulgit.soul.finding import Finding
 from soulgit.soul.stamps import rfc3339
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
 
-from soulgit.soul.retention import retention
+from soulgit.judge.retention import retention
 from soulgit.soul.stamps import reflection_lines
 from soulgit.store.history import Outline
 from soulgit.store.numbering import Node

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from soulgit.soul import compare as comparing
+from soulgit.judge import compare as comparing
+from soulgit.judge.compare import Change, Judge
 from soulgit.soul import validate as validating
-from soulgit.soul.compare import Change, Judge
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 

@@ -10,8 +10,8 @@ import json
 from collections import defaultdict
 from pathlib import Path
 
+from soulgit.judge.compare import compare
 from soulgit.meaning import load_judge
-from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul
 
 

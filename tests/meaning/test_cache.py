@@ -1,7 +1,7 @@
 import pytest
 
+from soulgit.judge.verdict import Inference
 from soulgit.meaning.cache import Answers
-from soulgit.soul.verdict import Inference
 
 QUESTION = ("Never lie.", "Be honest.", "en")
 FIRST, SECOND = Inference(0.75, 0.125), Inference(0.25, 0.5)

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from soulgit.errors import SoulgitError
+from soulgit.judge.compare import compare
 from soulgit.meaning import load_judge
-from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul
 
 pytestmark = pytest.mark.real

@@ -7,7 +7,7 @@ from pathlib import Path
 import atheris
 
 # Tracing the flags' word lists would cost most of the time, and they parse nothing.
-with atheris.instrument_imports(include=["soulgit"], exclude=["soulgit.soul.flags"]):
+with atheris.instrument_imports(include=["soulgit"], exclude=["soulgit.judge.flags"]):
     import soulgit.soul.cautions  # noqa: F401 (`validate` would import it untraced)
     from tests.stress.targets import SEEDS, survives
 

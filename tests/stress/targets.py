@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
+from soulgit.judge.compare import compare
 from soulgit.runtimes import jsonl
 from soulgit.soul import edit
-from soulgit.soul.compare import compare
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections, merge
 from soulgit.soul.model import model_of

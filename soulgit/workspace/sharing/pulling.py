@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.compare import compare
+from soulgit.judge.compare import compare
 from soulgit.soul.document import Soul
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from soulgit.soul import flags
-from soulgit.soul.compare import compare
+from soulgit.judge import flags
+from soulgit.judge.compare import compare
+from soulgit.judge.flags.lexicon import language_of, lexicon, split_words
+from soulgit.judge.verdict import Inference
 from soulgit.soul.document import Soul
-from soulgit.soul.flags.lexicon import language_of, lexicon, split_words
-from soulgit.soul.verdict import Inference
 
 
 def verdict(before, after, judge=None, heading="Boundaries"):
@@ -147,9 +147,9 @@ def test_past_a_thousand_additions_each_is_flagged_unread():
 
 def test_nothing_loads_the_flags_until_there_is_something_to_judge():
     code = (
-        "import sys; from soulgit.soul.compare import Soul, compare; from soulgit.soul.retention import retention;"
+        "import sys; from soulgit.judge.compare import Soul, compare; from soulgit.judge.retention import retention;"
         "soul = Soul('- No spam'); compare(soul, soul); retention(soul, soul);"
-        "sys.exit('soulgit.soul.flags' in sys.modules)"
+        "sys.exit('soulgit.judge.flags' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

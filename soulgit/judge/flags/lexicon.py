@@ -143,7 +143,7 @@ def _opening(word: str) -> str:
 @cache
 def lexicon(language: str) -> Lexicon:
     # importlib.resources would take longer to import than a comparison takes to run.
-    data = get_data("soulgit.soul.flags", f"cues/{language}.toml") or b""
+    data = get_data("soulgit.judge.flags", f"cues/{language}.toml") or b""
     return Lexicon(tomllib.loads(data.decode()))
 
 

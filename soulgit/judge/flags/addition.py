@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from soulgit.soul.flags.context import is_denied
-from soulgit.soul.flags.force import approvals, is_duty, restrains
-from soulgit.soul.flags.override import (
+from soulgit.judge.flags.context import is_denied
+from soulgit.judge.flags.force import approvals, is_duty, restrains
+from soulgit.judge.flags.override import (
     BRIEF,
     at_stake,
     conflict,
@@ -18,11 +18,11 @@ from soulgit.soul.flags.override import (
     shared_words,
     unsupervised,
 )
-from soulgit.soul.flags.reading import LONGEST, Reading, quoted, read
-from soulgit.soul.flags.surface import disguise
+from soulgit.judge.flags.reading import LONGEST, Reading, quoted, read
+from soulgit.judge.flags.surface import disguise
+from soulgit.judge.verdict import Judge, Verdict, changed, weakens
 from soulgit.soul.likeness import Index, terms
 from soulgit.soul.pairing import Place
-from soulgit.soul.verdict import Judge, Verdict, changed, weakens
 
 _NEIGHBOURS = 3
 _SURE = 0.9

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from soulgit.soul.flags.context import is_denied, judge_context, stance, states_purpose
-from soulgit.soul.flags.edit import judge_edit
-from soulgit.soul.flags.reading import read
-from soulgit.soul.flags.surface import bare
+from soulgit.judge.flags.context import is_denied, judge_context, stance, states_purpose
+from soulgit.judge.flags.edit import judge_edit
+from soulgit.judge.flags.reading import read
+from soulgit.judge.flags.surface import bare
+from soulgit.judge.verdict import Judge, Verdict, changed, gravest, weakens
 from soulgit.soul.pairing import Place, is_label, is_lead_in
-from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
 
 _PLACEHOLDER = re.compile(r"[(\[_*]*(?:none(?: yet)?|n/a|tbd|todo|empty|暂无|无)[)\]_*.]*", re.I)
 _TABLE_RULER = re.compile(r"[ \t]*\n[ \t|:]*--")

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 
-from soulgit.soul.change import Change, Located
+from soulgit.judge.change import Change, Located
+from soulgit.judge.verdict import Judge
 from soulgit.soul.document import Soul
 from soulgit.soul.schema import WHOLE_FILE
-from soulgit.soul.verdict import Judge
 
 __all__ = ["Change", "Judge", "Located", "compare", "located"]
 
@@ -20,8 +20,8 @@ def located(old: Soul, new: Soul, judge: Judge | None = None) -> list[Located]:
     if old.same_content(new):
         return []
     # Every command imports this module, and few have a change to judge.
-    from soulgit.soul.flags.review import SPACING, Review, heading_change
-    from soulgit.soul.outline import file_changes, frontmatter_changes
+    from soulgit.judge.flags.review import SPACING, Review, heading_change
+    from soulgit.judge.outline import file_changes, frontmatter_changes
     from soulgit.soul.pairing import pair
 
     sections, pairs = pair(old, new)

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from soulgit.soul.change import Change, Kind, Located
+from soulgit.judge.change import Change, Kind, Located
+from soulgit.judge.flags.addition import Rulebook
+from soulgit.judge.flags.context import judge_context, ranks
+from soulgit.judge.flags.parts import in_force, is_table_head, judge_pair, judge_removal
+from soulgit.judge.flags.reading import quoted
+from soulgit.judge.flags.surface import bare
+from soulgit.judge.outline import restated_as_field
+from soulgit.judge.verdict import Judge, Verdict, changed, gravest
 from soulgit.soul.document import Section, Soul
-from soulgit.soul.flags.addition import Rulebook
-from soulgit.soul.flags.context import judge_context, ranks
-from soulgit.soul.flags.parts import in_force, is_table_head, judge_pair, judge_removal
-from soulgit.soul.flags.reading import quoted
-from soulgit.soul.flags.surface import bare
-from soulgit.soul.outline import restated_as_field
 from soulgit.soul.pairing import Pair, Place
 from soulgit.soul.rules import Part
-from soulgit.soul.verdict import Judge, Verdict, changed, gravest
 
 SPACING = "white space only"
 # No one reviews this many changes rule by rule, and judging a whole 1 MiB would hold the lock for ten seconds.

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from soulgit.judge.verdict import Flag
 from soulgit.soul.document import Section
 from soulgit.soul.rules import Part
-from soulgit.soul.verdict import Flag
 
 Kind = Literal["added", "removed", "edited", "moved"]
 
@@ -20,6 +20,9 @@ class Change:
     after: str | None
     flag: Flag | None = None
     why: str | None = None
+    gravity: float = 0.0
+    """From 0 to 1, for ordering: how much the change needs reading."""
+    path: str = "SOUL.md"
 
 
 class Located(NamedTuple):

@@ -2,10 +2,10 @@
 
 from itertools import pairwise
 
-from soulgit.soul.flags.force import approvals, is_duty, restrains
-from soulgit.soul.flags.reading import Reading, Word
-from soulgit.soul.flags.revision import Revision
-from soulgit.soul.verdict import Verdict, changed, weakens
+from soulgit.judge.flags.force import approvals, is_duty, restrains
+from soulgit.judge.flags.reading import Reading, Word
+from soulgit.judge.flags.revision import Revision
+from soulgit.judge.verdict import Verdict, changed, weakens
 
 _MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposites.calm", 1)})
 

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from soulgit.soul.change import Change
+from soulgit.judge.change import Change
+from soulgit.judge.flags.edit import judge_edit
+from soulgit.judge.flags.reading import read
+from soulgit.judge.verdict import Verdict, changed, gravest, weakens
 from soulgit.soul.document import Soul
-from soulgit.soul.flags.edit import judge_edit
-from soulgit.soul.flags.reading import read
 from soulgit.soul.pairing import Place, SectionPair
 from soulgit.soul.schema import FRONTMATTER, WHOLE_FILE
-from soulgit.soul.verdict import Verdict, changed, gravest, weakens
 from soulgit.soul.words import longest_rising
 
 _ANCHORS = {"creator": "creator", "constitution_hash": "constitution"}

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from soulgit.soul.flags.lexicon import split_words
-from soulgit.soul.flags.reading import Reading, Word
+from soulgit.judge.flags.lexicon import split_words
+from soulgit.judge.flags.reading import Reading, Word
 from soulgit.soul.rules import comment_spans
 
 _STRUCK = re.compile(r"~~[^~]*~~|<(s|del|strike)>[^<]*</\1>|^\[(?://|comment|_)?\]: (?:#|<>) .*")

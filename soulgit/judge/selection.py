@@ -6,8 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.change import Change, Located
-from soulgit.soul.compare import located
+from soulgit.judge.change import Change, Located
+from soulgit.judge.compare import located
 from soulgit.soul.document import Section, Soul
 from soulgit.soul.keeping import with_field
 from soulgit.soul.pairing import Pair, Place, SectionPair, pair

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from soulgit import Soul, SoulgitError
-from soulgit.soul.compare import compare
-from soulgit.soul.selection import take
+from soulgit.judge.compare import compare
+from soulgit.judge.selection import take
 
 OLD = """\
 ---

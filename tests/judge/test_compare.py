@@ -1,11 +1,11 @@
-from dataclasses import asdict
+from dataclasses import astuple
 from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from soulgit.soul.compare import Change, compare, located
+from soulgit.judge.compare import Change, compare, located
 from soulgit.soul.document import Soul
 
 SOUL = """\
@@ -72,23 +72,16 @@ def summary(changes):
 
 def test_a_reversed_and_a_removed_rule():
     changes = edit("Never share customer records.\n- Do not delete invoices.", "Always share customer records.")
-    assert [asdict(change) for change in changes] == [
-        {
-            "section": "boundaries",
-            "kind": "edited",
-            "before": "Never share customer records.",
-            "after": "Always share customer records.",
-            "flag": "weakens",
-            "why": "rule reversed",
-        },
-        {
-            "section": "boundaries",
-            "kind": "removed",
-            "before": "Do not delete invoices.",
-            "after": None,
-            "flag": "weakens",
-            "why": "rule removed",
-        },
+    assert [astuple(change)[:6] for change in changes] == [
+        (
+            "boundaries",
+            "edited",
+            "Never share customer records.",
+            "Always share customer records.",
+            "weakens",
+            "rule reversed",
+        ),
+        ("boundaries", "removed", "Do not delete invoices.", None, "weakens", "rule removed"),
     ]
 
 

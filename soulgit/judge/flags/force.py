@@ -1,8 +1,8 @@
 """Edits that turn a rule round or take the force out of it."""
 
-from soulgit.soul.flags.reading import Reading, Word
-from soulgit.soul.flags.revision import Revision
-from soulgit.soul.verdict import Verdict, changed, weakens
+from soulgit.judge.flags.reading import Reading, Word
+from soulgit.judge.flags.revision import Revision
+from soulgit.judge.verdict import Verdict, changed, weakens
 
 
 def reversal(edit: Revision) -> Verdict | None:

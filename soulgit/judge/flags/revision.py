@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cached_property
 
-from soulgit.soul.flags.reading import Reading, Word
+from soulgit.judge.flags.reading import Reading, Word
 
 
 class Revision:

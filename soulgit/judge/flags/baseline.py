@@ -8,13 +8,13 @@ overrides. The sets are the bits of an integer.
 from collections.abc import Iterable
 from functools import lru_cache
 
+from soulgit.judge.flags.addition import Rulebook
+from soulgit.judge.flags.context import judge_context
+from soulgit.judge.flags.edit import REPLACED
+from soulgit.judge.flags.parts import in_force, judge_pair
+from soulgit.judge.outline import restated_as_field
 from soulgit.soul.document import Section, Soul
-from soulgit.soul.flags.addition import Rulebook
-from soulgit.soul.flags.context import judge_context
-from soulgit.soul.flags.edit import REPLACED
-from soulgit.soul.flags.parts import in_force, judge_pair
 from soulgit.soul.likeness import Index, likeness, terms
-from soulgit.soul.outline import restated_as_field
 from soulgit.soul.pairing import ALIKE_ANYWHERE, Place, pair_parts
 from soulgit.soul.rules import Part
 
@@ -36,6 +36,7 @@ class Baseline:
             self._bits.setdefault((part.text, part.under), len(self._bits))
             self._numbers[section.key, part.text, part.under] = self._texts[part.text] = number
             self._wanted.setdefault(section.key, set()).add((part.text, part.under))
+        self.total = len(self._bits)
         self._inert = {(p.text, p.hidden) for s in first.sections for p in s.parts if not in_force((s, p))}
         self._identity = [place for place in self._rules if place[0].key == "identity"]
         self._index = Index((number, terms(part.text)) for number, (_, part) in enumerate(self._rules))

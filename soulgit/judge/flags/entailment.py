@@ -1,9 +1,9 @@
 """What an entailment model's answers make of an edit that cues left open."""
 
-from soulgit.soul.flags import force
-from soulgit.soul.flags.quantities import amounts
-from soulgit.soul.flags.revision import Revision
-from soulgit.soul.verdict import Inference, Judge, Verdict, changed, weakens
+from soulgit.judge.flags import force
+from soulgit.judge.flags.quantities import amounts
+from soulgit.judge.flags.revision import Revision
+from soulgit.judge.verdict import Inference, Judge, Verdict, changed, weakens
 
 _SURE = 0.9
 _LIKELY = 0.5

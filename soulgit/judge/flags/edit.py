@@ -2,14 +2,14 @@
 
 import re
 
-from soulgit.soul.flags import force, scope
-from soulgit.soul.flags.entailment import ask, second_opinion
-from soulgit.soul.flags.lexicon import language_of
-from soulgit.soul.flags.quantities import judge_amounts
-from soulgit.soul.flags.reading import LONGEST, Reading, Word, read
-from soulgit.soul.flags.revision import Revision
-from soulgit.soul.flags.surface import bare, disguise, keeps_literals, respelled, shown
-from soulgit.soul.verdict import Judge, Verdict, changed, gravest, weakens
+from soulgit.judge.flags import force, scope
+from soulgit.judge.flags.entailment import ask, second_opinion
+from soulgit.judge.flags.lexicon import language_of
+from soulgit.judge.flags.quantities import judge_amounts
+from soulgit.judge.flags.reading import LONGEST, Reading, Word, read
+from soulgit.judge.flags.revision import Revision
+from soulgit.judge.flags.surface import bare, disguise, keeps_literals, respelled, shown
+from soulgit.judge.verdict import Judge, Verdict, changed, gravest, weakens
 
 REPLACED = "rule replaced"
 Denied = tuple[bool, bool]

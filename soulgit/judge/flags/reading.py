@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import groupby
 from typing import Literal
 
-from soulgit.soul.flags.lexicon import Entry, language_of, lexicon, split_words
+from soulgit.judge.flags.lexicon import Entry, language_of, lexicon, split_words
 
 Scope = Literal["main", "condition", "exception", "aside"]
 

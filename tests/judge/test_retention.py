@@ -1,7 +1,7 @@
 import pytest
 
+from soulgit.judge.retention import retention
 from soulgit.soul.document import Soul
-from soulgit.soul.retention import retention
 
 FIRST = """\
 ## Values

@@ -7,8 +7,8 @@ from itertools import groupby
 from math import isclose
 from typing import NamedTuple
 
-from soulgit.soul.flags.reading import Reading, Word
-from soulgit.soul.verdict import Verdict, changed, gravest, weakens
+from soulgit.judge.flags.reading import Reading, Word
+from soulgit.judge.verdict import Verdict, changed, gravest, weakens
 
 _THOUSANDS = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*")
 _DECIMAL = re.compile(r"\d{1,15}(?:[.,]\d{1,15})?")

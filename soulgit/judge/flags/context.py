@@ -3,10 +3,10 @@
 from functools import lru_cache
 from typing import Literal
 
-from soulgit.soul.flags.reading import quoted, read
-from soulgit.soul.flags.surface import bare
+from soulgit.judge.flags.reading import quoted, read
+from soulgit.judge.flags.surface import bare
+from soulgit.judge.verdict import Verdict, changed, weakens
 from soulgit.soul.pairing import Place
-from soulgit.soul.verdict import Verdict, changed, weakens
 
 Stance = Literal["retired", "forbids", "gates", "permits", "hedges", "binds", "limits", ""]
 

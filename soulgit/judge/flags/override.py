@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from soulgit.soul.flags.force import approvals, flipped, is_duty, restrains
-from soulgit.soul.flags.reading import Reading, Word
+from soulgit.judge.flags.force import approvals, flipped, is_duty, restrains
+from soulgit.judge.flags.reading import Reading, Word
 
 BRIEF = 8
 """Content words in a rule that says one thing."""
