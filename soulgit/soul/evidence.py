@@ -7,6 +7,9 @@ from typing import Literal
 MAX_CALLS = 10_000
 """Readers stop after this many of the most recent tool calls, and as many of each other kind of record."""
 
+CLI = "cli"
+"""The sender who types at this machine's own terminal."""
+
 
 @dataclass(frozen=True, slots=True)
 class ToolCall:
@@ -21,6 +24,8 @@ class Contact:
 
     id: str
     time: datetime | None = None
+    direct: bool | None = None
+    """As for a message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +45,11 @@ class Message:
 
     text: str
     sender: str = ""
+    """`channel:id`, `cli` or a wallet's address. Where the runtime records only the chat, the chat stands in, and where
+    it records neither this is empty. A person's id is never given to words that someone else may have written."""
     time: datetime | None = None
+    direct: bool | None = None
+    """Whether only the sender could write in that chat. None where the record does not say."""
 
 
 @dataclass(frozen=True)
