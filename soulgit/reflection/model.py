@@ -1,11 +1,11 @@
 """Suggestions from a language model at an endpoint that the user names."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from soulgit.llm.endpoint import Endpoint
+from soulgit.llm.replies import bad_reply, json_in
 from soulgit.reflection.briefing import MAX_SUGGESTIONS, SCHEMA, briefing, exhibits
-from soulgit.reflection.endpoint import bad_reply, complete
 from soulgit.reflection.suggestions import Suggestion
 from soulgit.reflection.vetting import Unfit, Vetting
 from soulgit.soul.document import Soul
@@ -38,7 +38,10 @@ def ask(
 ) -> Answer:
     shown = exhibits(evidence)
     messages = briefing(soul, evidence.runtime, shown, rejected)
-    entries = _entries(complete(messages, SCHEMA, model=model, endpoint=endpoint, api_key=api_key, timeout=timeout))
+    server = Endpoint(endpoint, model, api_key=api_key, timeout=timeout)
+    entries = json_in(server(messages[0]["content"], messages[1]["content"], SCHEMA), "suggestions")
+    if not isinstance(entries, list):
+        raise bad_reply("the model's reply is JSON, but holds no list of suggestions")
     vetting = Vetting(soul, evidence.runtime, shown, rejected)
     suggestions: list[Suggestion] = []
     dropped: list[str] = []
@@ -51,17 +54,3 @@ def ask(
         except Unfit as why:
             dropped.append(f"suggestion {number}: {why}")
     return Answer(tuple(suggestions), tuple(dropped))
-
-
-def _entries(reply: str) -> list[object]:
-    """With no schema to hold them, models put reasoning, a code fence or a friendly sentence around the JSON."""
-    reply = reply.rpartition("</think>")[2]
-    start = min((at for at in (reply.find("{"), reply.find("[")) if at >= 0), default=0)
-    try:
-        found, _ = json.JSONDecoder().raw_decode(reply, start)
-    except (ValueError, RecursionError):
-        raise bad_reply("the model's reply is not valid JSON") from None
-    entries = found.get("suggestions") if isinstance(found, dict) else found
-    if not isinstance(entries, list):
-        raise bad_reply("the model's reply is JSON, but holds no list of suggestions")
-    return entries

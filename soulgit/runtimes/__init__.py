@@ -1,13 +1,13 @@
 """Where each runtime keeps its souls, what its agents did, and what it would do to a soul. Nothing here writes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
-from soulgit.runtimes.runtime import SOUL, Agent, PastVersion, Runtime, agent_id, same_place
+from soulgit.runtimes.runtime import SOUL, Agent, PastVersion, Question, Runtime, agent_id, same_place
 from soulgit.soul.document import Soul
 from soulgit.soul.evidence import Evidence
 from soulgit.soul.finding import Finding
@@ -18,6 +18,7 @@ __all__ = [
     "PastVersion",
     "agents_at",
     "check",
+    "completer",
     "discover",
     "drops",
     "genesis",
@@ -108,6 +109,11 @@ def drops(finding: Finding) -> bool:
     """Whether the finding means that the runtime loads no soul at all."""
     runtime, _, effect = finding.rule.rpartition("-")
     return runtime in RUNTIMES and effect in ("blocks", "drops")
+
+
+def completer(runtime: str) -> Callable[[Question], str] | None:
+    """How to ask the runtime's model once, if it can be asked."""
+    return _load(runtime).complete
 
 
 def restore_note(runtime: str) -> str | None:

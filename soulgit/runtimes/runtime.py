@@ -38,6 +38,17 @@ class PastVersion:
 
 
 @dataclass(frozen=True)
+class Question:
+    """One question for a runtime's model."""
+
+    system: str
+    user: str
+    home: Path | None
+    """The agent whose model answers; None for the runtime's default."""
+    timeout: float
+
+
+@dataclass(frozen=True)
 class Runtime:
     """A runtime fills in what applies to it."""
 
@@ -58,6 +69,8 @@ class Runtime:
     check: Callable[[Soul, Path | None], list[Finding]] = lambda soul, home: []
     genesis: Callable[[Agent], str | None] = lambda agent: None
     history: Callable[[Agent], list[PastVersion]] = lambda agent: []
+    complete: Callable[[Question], str] | None = None
+    """Ask the agent's model once, with no tools and nothing of the agent's files or chats."""
     restore_note: str | None = None
     mcp: Callable[[Record], tuple[str, str]] | None = None
     """Given a server's `command` and `args`: where they go, and the text to put there."""

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from soulgit.errors import SoulgitError
-from soulgit.reflection.endpoint import complete
+from soulgit.llm.endpoint import Endpoint
 from soulgit.reflection.model import ask
 from soulgit.soul.evidence import Evidence, Message
 from soulgit.soul.starter import starter
@@ -18,9 +18,9 @@ EVIDENCE = Evidence("test", messages=(Message("Stop using emoji.", "mara"), Mess
 
 
 def test_the_converted_model_makes_sense(endpoint, llama_key):
-    question = [{"role": "user", "content": "What is the capital of France?"}]
+    model = Endpoint(endpoint, "smol", api_key=llama_key, timeout=300)
     schema = {"type": "object", "properties": {"city": {"type": "string", "maxLength": 30}}, "required": ["city"]}
-    assert "Paris" in complete(question, schema, model="smol", endpoint=endpoint, api_key=llama_key, timeout=300)
+    assert "Paris" in model("Answer in JSON.", "What is the capital of France?", schema)
 
 
 def test_a_real_reply_is_read_and_vetted(endpoint, llama_key):

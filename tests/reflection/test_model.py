@@ -1,18 +1,12 @@
 import json
-import socket
-import sys
-import threading
-import traceback
-from contextlib import contextmanager
 from datetime import UTC, datetime
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from soulgit.errors import SoulgitError
 from soulgit.reflection.model import ask, request
 from soulgit.soul.document import Soul
 from soulgit.soul.evidence import Evidence, Message, ToolCall
+from tests.llm.server import serving
 
 KEY = "made-up-" + "key-4471"
 TOKEN = "ghp_" + "k3Jq9ZxT7bW2mN8vR4cY6hL1pD5sF0gA2eUo"
@@ -36,53 +30,12 @@ def change(add="", remove="", section="values", evidence=("m1",)):
     return {"section": section, "add": add, "remove": remove, "evidence": evidence}
 
 
-def completion(content):
-    return 200, json.dumps({"choices": [{"message": {"role": "assistant", "content": content}}]}), {}
-
-
 def suggesting(*changes):
-    return completion(json.dumps({"suggestions": changes}))
-
-
-@contextmanager
-def serving(*replies):
-    """A server that gives each reply in turn, or stays silent for None. Yields its URL and what it received."""
-    received, finished = [], threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            received.append((self.headers, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
-            if not (reply := replies[len(received) - 1]):
-                finished.wait()
-                return
-            status, body, headers = reply
-            self.send_response(status)
-            for name, value in {"Content-Type": "application/json", **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}/v1", received
-        finally:
-            finished.set()
-            server.shutdown()
+    return json.dumps({"suggestions": changes})
 
 
 def asked(url, soul=SOUL, evidence=EVIDENCE, **options):
     return ask(soul, evidence, **{"model": "tiny", "endpoint": url, "api_key": KEY, **options})
-
-
-def refusal(url, **options):
-    with pytest.raises(SoulgitError) as caught:
-        asked(url, **options)
-    assert KEY not in "".join(traceback.format_exception(caught.value)) + caught.value.hint
-    return caught.value
 
 
 def test_what_is_sent_is_the_request():
@@ -174,86 +127,3 @@ def test_automaton_gets_no_rule_that_its_model_would_never_see():
     with serving(suggesting(change("Do not use emoji.", section="behavioral_guidelines", evidence=["m2"]))) as (url, _):
         answer = asked(url, evidence=Evidence("automaton", messages=EVIDENCE.messages))
     assert [found.section for found in answer.suggestions] == ["personality"]
-
-
-def test_a_server_that_refuses_the_schema_is_asked_without_it():
-    wrapped = json.dumps({"suggestions": [change("Do not use emoji.", evidence=["m2"])]})
-    replies = (400, '{"error": {"message": "no"}}', {}), completion(f"<think>{{</think>Sure!\n```json\n{wrapped}\n```")
-    with serving(*replies) as (url, received):
-        assert [found.add for found in asked(url).suggestions] == ["Do not use emoji."]
-    assert ["response_format" in body for _, body in received] == [True, False]
-
-
-@pytest.mark.parametrize(
-    ("reply", "code"),
-    [
-        ((401, json.dumps({"error": {"message": f"wrong key {KEY}"}}), {}), "model_auth"),
-        ((429, "{}", {"Retry-After": "1"}), "model_rate_limited"),
-        ((404, json.dumps({"error": {"message": f"no model for {KEY}\x1b[2J"}}), {}), "model_failed"),
-        ((503, "<html>busy</html>", {}), "model_failed"),
-        ((200, "<html>hello</html>", {}), "model_bad_reply"),
-        ((200, '{"choices": []}', {}), "model_bad_reply"),
-        (completion(None), "model_bad_reply"),
-        (completion('{"suggestions": [{"section"'), "model_bad_reply"),
-        (completion('{"ideas": []}'), "model_bad_reply"),
-        (completion("[" * 100_000), "model_bad_reply"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else str(value[0]),
-)
-def test_each_failure_is_named_after_one_try(reply, code):
-    with serving(reply) as (url, received):
-        error = refusal(url)
-    assert (error.code, len(received)) == (code, 1)
-    assert error.message.isprintable()
-
-
-def test_a_silent_server_times_out():
-    with serving(None) as (url, _):
-        assert refusal(url, timeout=0.2).code == "model_timeout"
-
-
-def test_a_refused_connection_names_the_server():
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        host = f"127.0.0.1:{closed.getsockname()[1]}"
-        error = refusal(f"http://{host}/v1")
-    assert error.code == "model_unreachable"
-    assert host in error.message
-
-
-def test_a_redirect_is_not_followed():
-    with serving(suggesting()) as (other, strays), serving((307, "", {"Location": other})) as (url, _):
-        assert refusal(url).code == "model_redirected"
-    assert strays == []
-
-
-def test_settings_for_other_services_are_not_used(monkeypatch):
-    with serving(suggesting()) as (other, strays), serving(suggesting()) as (url, received):
-        for name in ("OPENAI_BASE_URL", "http_proxy"):
-            monkeypatch.setenv(name, other)
-        for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
-            monkeypatch.setenv(name, KEY)
-        monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", f"X-Key: {KEY}")
-        asked(url, api_key=None)
-    assert strays == []
-    assert KEY not in str(received[0][0])
-    assert "Authorization" not in received[0][0]
-
-
-@pytest.mark.parametrize("form", ["", "{host}/v1", "ftp://{host}", "http://me:{key}@{host}", "http://{host}?k={key}"])
-def test_an_unusable_endpoint_is_refused(form):
-    with serving(suggesting()) as (url, received):
-        assert refusal(form.format(host=url.split("/")[2], key=KEY)).code == "bad_endpoint"
-    assert received == []
-
-
-def test_a_key_that_cannot_be_a_header_is_refused():
-    with serving(suggesting()) as (url, _):
-        assert refusal(url, api_key=f"{KEY}\nmore").code == "model_auth"
-
-
-def test_without_the_extra_only_asking_is_refused(monkeypatch):
-    monkeypatch.setitem(sys.modules, "openai", None)
-    assert request(SOUL, EVIDENCE)
-    with serving(suggesting()) as (url, _):
-        assert refusal(url).code == "missing_extra"

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+from soulgit.runtimes.claude_code.completion import complete
 from soulgit.runtimes.lines import records, transcripts
 from soulgit.runtimes.recent import Recent, blocks, text_of, utc
 from soulgit.runtimes.runtime import Record, Runtime, dig
@@ -53,5 +54,6 @@ RUNTIME = Runtime(
         record.get("type") in ("user", "assistant") and dig(record, "message", "role") is not None
     ),
     read=_read,
+    complete=complete,
     mcp=_mcp,
 )

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from soulgit.runtimes.config import path_variable, read_config, size_setting
 from soulgit.runtimes.database import open_database, tables_in
+from soulgit.runtimes.hermes.completion import complete
 from soulgit.runtimes.hermes.scan import scan
 from soulgit.runtimes.limits import cut, not_utf8, warning
 from soulgit.runtimes.recent import Recent, text_of, utc
@@ -157,5 +158,6 @@ RUNTIME = Runtime(
     read=_read,
     check=_check,
     restore_note="Hermes conversations begun meanwhile keep the unapproved text; start new ones with /new.",
+    complete=complete,
     mcp=_mcp,
 )

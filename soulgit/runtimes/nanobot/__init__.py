@@ -7,6 +7,7 @@ from pathlib import Path
 from soulgit.runtimes.config import path_setting, read_config
 from soulgit.runtimes.limits import not_utf8
 from soulgit.runtimes.lines import Lines, records, transcripts
+from soulgit.runtimes.nanobot.completion import complete
 from soulgit.runtimes.recent import Recent, text_of, utc
 from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig, same_place
 from soulgit.soul.evidence import Evidence
@@ -119,5 +120,6 @@ RUNTIME = Runtime(
     recognises=lambda record: record.get("_type") == "metadata",
     read=_read,
     check=lambda soul, home: not_utf8("nanobot", soul),
+    complete=complete,
     mcp=_mcp,
 )

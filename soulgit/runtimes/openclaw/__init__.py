@@ -10,6 +10,7 @@ from soulgit.runtimes.config import path_setting, path_variable, read_config, si
 from soulgit.runtimes.database import is_database, open_database
 from soulgit.runtimes.limits import cut, not_utf8, utf16_length, warning
 from soulgit.runtimes.lines import MAX_LINE_BYTES, records, transcripts
+from soulgit.runtimes.openclaw.completion import complete
 from soulgit.runtimes.recent import Recent, blocks, text_of, utc
 from soulgit.runtimes.runtime import SOUL, Agent, Record, Runtime, agent_id, dig, same_place
 from soulgit.soul.document import Soul
@@ -218,5 +219,6 @@ RUNTIME = Runtime(
     recognises=_recognises,
     read=_read,
     check=_check,
+    complete=complete,
     mcp=_mcp,
 )
