@@ -92,9 +92,7 @@ def finished_text(content: object, finish_reason: object = None, refusal: object
 
 
 def _joined(parts: list[object], kind: str) -> str:
-    texts = (
-        part.get(kind) for part in parts if isinstance(part, dict) and part.get("type") in (kind, f"output_{kind}")
-    )
+    texts = (part.get(kind) for part in parts if isinstance(part, dict) and part.get("type") == kind)
     return "".join(text for text in texts if isinstance(text, str))
 
 

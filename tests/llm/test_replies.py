@@ -45,7 +45,7 @@ def test_an_empty_answer_is_one(reply):
 @pytest.mark.parametrize(
     ("reply", "cause"),
     [
-        (ANSWER[:-3], "malformed or cut off"),
+        ('{"items": [{"add": "x", "evidence": []}, {"ad', "malformed or cut off"),
         (f'Not {{"items": []}} but {ANSWER[:30]}', "malformed or cut off"),
         (f"<think>perhaps {DRAFT}", "reasoning but no answer"),
         (f"<think>{DRAFT}</think>\n", "reasoning but no answer"),
