@@ -1,10 +1,11 @@
 """The reflection lines. They are committed unreviewed, so they hold ids, known words and amounts, and never prose."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from soulgit.reflection.ids import objection
+from soulgit.reflection.owners import from_owners
 from soulgit.soul.evidence import Evidence, Transaction
 
 MAX_TOOLS = 50
@@ -40,12 +41,14 @@ class Summary:
     """Most recent first."""
 
 
-def reflection_lines(evidence: Evidence, allowed: Callable[[str], bool] = lambda line: True) -> Lines:
+def reflection_lines(
+    evidence: Evidence, allowed: Callable[[str], bool] = lambda line: True, *, owners: Collection[str] = ()
+) -> Lines:
     """`allowed` is asked about whole lines, label included, and says whether a linked runtime would load them."""
     tools = _Line("capabilities", "Tools used", ", ", allowed)
     tools.add_recent([call.name for call in evidence.calls], MAX_TOOLS)
     contacts = _Line("relationships", "Known contacts", ", ", allowed)
-    contacts.add_recent([contact.id for contact in evidence.contacts], MAX_CONTACTS)
+    contacts.add_recent([contact.id for contact in from_owners(evidence, owners).contacts], MAX_CONTACTS)
     activity = _Line("financial_character", "Recent activity", "; ", allowed)
     activity.add(map(_transaction, reversed(evidence.transactions[-MAX_TRANSACTIONS:])))
     totals = _Line("financial_character", "Totals", "; ", allowed)

@@ -28,14 +28,26 @@ class Repeat:
 
     @property
     def rule(self) -> str:
-        """The earliest wording, which later messages therefore cannot change."""
-        return next((instruction.rule for _, instruction in self.said.values() if instruction.rule), "")
+        """The narrowest wording, so that no degree or condition is lost; of equals, the earliest."""
+        if not self._wordings:
+            return ""
+        return max(self._wordings, key=_narrowness).rule
 
     @property
     def stands(self) -> bool:
         """A plain "don't" is often about the task in hand, so it has to come three times."""
         firm = any(instruction.firm and instruction.rule for _, instruction in self.said.values())
-        return bool(self.rule) and len(self.said) >= (2 if firm else 3)
+        return bool(self._wordings) and len(self.said) >= (2 if firm else 3)
+
+    @property
+    def _wordings(self) -> list[Instruction]:
+        """An instruction that follows other words may belong to them, so it can only back one that stands alone."""
+        return [instruction for _, instruction in self.said.values() if instruction.rule and not instruction.framed]
+
+
+def _narrowness(instruction: Instruction) -> tuple[int, bool, int]:
+    is_softened_ban = instruction.by_degree and not instruction.claim.wanted
+    return len(instruction.condition), is_softened_ban, len(instruction.claim.terms)
 
 
 def repeats(messages: Iterable[Message]) -> list[Repeat]:
@@ -70,8 +82,12 @@ class _Tally:
             for repeat in near:
                 if _countermands(instruction, repeat.claim):
                     repeat.said.clear()
-            if instruction.stance in ("do", "avoid"):
-                latest = self._home(instruction.claim, near)
+            if not instruction.is_order:
+                continue
+            latest = self._home(instruction.claim, near)
+            if _loses_a_limit(instruction):
+                latest.said.clear()
+            else:
                 latest.said.setdefault(position, (message, instruction))
         self._just_said[message.sender] = latest
 
@@ -92,9 +108,15 @@ class _Tally:
         return repeat
 
 
+def _loses_a_limit(instruction: Instruction) -> bool:
+    """Whether it has an exception that no rule would be worded from. Without it, a rule would say too much."""
+    exception = instruction.condition - instruction.claim.terms
+    return instruction.unread_exception or bool(exception and instruction.framed)
+
+
 def _countermands(later: Instruction, earlier: Claim) -> bool:
     if later.stance == "retract":
         return later.claim.terms <= earlier.terms or later.claim.same_topic(earlier)
     if later.claim.wanted != earlier.wanted:
-        return later.claim.same_topic(earlier)
+        return later.claim.same_topic(earlier) or (later.firm and later.claim.terms <= earlier.terms)
     return later.firm and later.claim.replaces(earlier)

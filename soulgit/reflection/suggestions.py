@@ -1,16 +1,17 @@
 """One-rule changes that the evidence calls for, found without a model."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain, islice
 
 from soulgit.reflection.cues import LANGUAGES
 from soulgit.reflection.failures import recent_failures
+from soulgit.reflection.owners import from_owners
 from soulgit.reflection.placement import section_for
 from soulgit.reflection.repeats import repeats
-from soulgit.reflection.topics import Rulebook, pattern, rule_claim, soul_claims
+from soulgit.reflection.topics import Rulebook, pattern, rule_claim, saved_claims, soul_claims
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import add_rule, remove_rule, replace_rule
@@ -25,7 +26,7 @@ _MAX_QUOTE_LENGTH = 1200
 
 @dataclass(frozen=True)
 class Quote:
-    """Something that a person said, with credentials masked. It is for the reviewer, and never for git."""
+    """What a person said or a file holds, with credentials masked. It is for the reviewer, and never for git."""
 
     sender: str
     time: datetime | None
@@ -44,6 +45,8 @@ class Suggestion:
     summary: str
     """The evidence, in counts."""
     quotes: tuple[Quote, ...] = ()
+    path: str | None = None
+    """Which of the agent's other files it changes; None for the soul."""
 
     def apply(self, soul: Soul) -> Soul:
         if self.remove is None:
@@ -53,9 +56,18 @@ class Suggestion:
         return replace_rule(soul, self.section, self.remove, self.add)
 
 
-def suggest(soul: Soul, evidence: Evidence, rejected: Sequence[str] = ()) -> list[Suggestion]:
-    """Best first. `rejected` holds rules that were turned down; nothing that says the same is suggested."""
-    candidates = chain(_from_chat(soul, evidence, rejected), _from_failures(soul, evidence, rejected))
+def suggest(
+    soul: Soul,
+    evidence: Evidence,
+    rejected: Sequence[str] = (),
+    *,
+    owners: Collection[str] = (),
+    other_files: Mapping[str, str] | None = None,
+) -> list[Suggestion]:
+    """Best first. Nothing is suggested that a `rejected` rule says, or one of the agent's `other_files`, by path."""
+    evidence = from_owners(evidence, owners)
+    saved = list((other_files or {}).values())
+    candidates = chain(_from_chat(soul, evidence, rejected, saved), _from_failures(soul, evidence, rejected, saved))
     return [
         Suggestion(section, rule, None, reason, summary, quotes(messages))
         for rule, reason, summary, messages in islice(candidates, _MAX_CANDIDATES)
@@ -86,22 +98,23 @@ def names_tool(rule: str, tool: str) -> bool:
 _Candidate = tuple[str, str, str, Sequence[Message]]
 
 
-def _from_chat(soul: Soul, evidence: Evidence, rejected: Sequence[str]) -> Iterator[_Candidate]:
+def _from_chat(soul: Soul, evidence: Evidence, rejected: Sequence[str], saved: list[str]) -> Iterator[_Candidate]:
     standing = repeats(evidence.messages)
     if not standing:
         return
-    settled = Rulebook(chain(soul_claims(soul), map(rule_claim, rejected)))
+    settled = Rulebook(chain(soul_claims(soul), saved_claims(saved), map(rule_claim, rejected)))
     for repeat in standing:
         rule, messages = repeat.rule, repeat.messages
         if not (settled.says(repeat.claim) or settled.says(rule_claim(rule)) or is_suspect(rule)):
             yield rule, "An instruction was repeated in chat, and the soul lacks it", count_messages(messages), messages
 
 
-def _from_failures(soul: Soul, evidence: Evidence, rejected: Sequence[str]) -> Iterator[_Candidate]:
+def _from_failures(soul: Soul, evidence: Evidence, rejected: Sequence[str], saved: list[str]) -> Iterator[_Candidate]:
     failing = [record for record in recent_failures(evidence) if record.keeps_failing]
     if not failing:
         return
-    rules = (*(rule.text for _, rule in soul.rules() if not rule.hidden), *rejected)
+    documents = [soul, *map(Soul, saved)]
+    rules = (*(rule.text for document in documents for _, rule in document.rules() if not rule.hidden), *rejected)
     advice = [rule for rule in rules if any(pattern(language.failure).search(rule) for language in LANGUAGES)]
     for record in failing:
         if not any(names_tool(rule, record.tool) for rule in advice):

@@ -8,7 +8,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from soulgit.reflection.cues import LANGUAGES
-from soulgit.soul.document import Soul
+from soulgit.reflection.cues.verbs import command
+from soulgit.soul.document import Section, Soul
+from soulgit.soul.rules import Part
 
 _HAN = "\u3400-\u9fff"
 # "Do not be verbose" asks for what "be brief" does.
@@ -86,13 +88,31 @@ def rule_claim(rule: str) -> Claim:
 
 
 def soul_claims(soul: Soul) -> Iterator[Claim]:
-    """Each rule whole and clause by clause, since "Be warm, never gushing" takes two sides."""
     for section, rule in soul.rules():
-        if not rule.hidden:
-            for text in {rule.text, *re.split(r"[,;.，；。—]", rule.text)}:
-                yield rule_claim(text)
-            if is_negative(rule.under or section.title):
-                yield claim(rule.text, wanted=False)
+        yield from _claims(section, rule)
+
+
+def saved_claims(texts: Iterable[str]) -> Iterator[Claim]:
+    """The instructions in an agent's other files. "Wants replies in Dutch" is one; "is learning Dutch" is not."""
+    for text in texts:
+        for section, rule in Soul(text).rules():
+            if _instructs(rule.text) or _instructs(rule.under or section.title):
+                yield from _claims(section, rule)
+
+
+def _instructs(text: str) -> bool:
+    prefers = any(pattern(language.preference).search(text) for language in LANGUAGES)
+    return prefers or is_negative(text) or command(text) is not None
+
+
+def _claims(section: Section, rule: Part) -> Iterator[Claim]:
+    """The rule whole and clause by clause, since "Be warm, never gushing" takes two sides."""
+    if rule.hidden:
+        return
+    for text in {rule.text, *re.split(r"[,;.，；。—§]", rule.text)}:
+        yield rule_claim(text)
+    if is_negative(rule.under or section.title):
+        yield claim(rule.text, wanted=False)
 
 
 def is_negative(text: str) -> bool:

@@ -1,7 +1,7 @@
 """Standing instructions in English."""
 
 from soulgit.reflection.cues.language import Form, Language
-from soulgit.reflection.cues.verbs import about_the_user, command, command_from_gerund
+from soulgit.reflection.cues.verbs import about_the_user, command, command_from_gerund, habit_from_gerund, manner
 
 _BODY = r"(?P<body>.+)"
 _DONT = r"(?:don'?t|do not)"
@@ -68,19 +68,14 @@ ENGLISH = Language(
             grammar=command_from_gerund,
         ),
         Form(
-            rf"(?:please )?(?:stop|quit|avoid|refrain from|no more|{_DONT} keep) {_BODY}",
+            rf"(?:please )?(?:stop|quit|avoid|refrain from|no more) {_BODY}",
             "avoid",
             "do not {body}",
             firm=True,
-            grammar=command_from_gerund,
+            grammar=habit_from_gerund,
         ),
-        Form(
-            rf"please {_DONT} (?!\S+ (?:(?:on |to )?the|(?:to )?\w+'s) ){_BODY}",
-            "avoid",
-            "do not {body}",
-            firm=True,
-            grammar=command,
-        ),
+        # "Please don't buy milk" is about today, and "please don't shout" is not.
+        Form(rf"please {_DONT} {_BODY}", "avoid", "do not {body}", firm=True, grammar=manner),
         Form(
             rf"(?:please )?(?:{_DONT}|not to|i {_DONT} want you to|you (?:should|must)(?:n't| not)) {_BODY}",
             "avoid",
@@ -103,25 +98,37 @@ ENGLISH = Language(
         r"(?:(?:ok|okay|hey|hi|oh|ugh|also|and|but|so|just|again|actually|seriously|btw|by the way|thanks|thank you"
         r"|once more|one more thing|for the (?:last|\w+th|second|third) time|(?:as|like) i (?:said|asked)"
         r"|i(?:'ve| have)?(?: already)? (?:said|(?:told|asked) you)(?: (?:this|before|already|twice))*(?: to)?"
-        r"|(?:a )?reminder|(?:new )?rule|note|important|i(?:'d| would)? (?:want|need|like) you to"
+        r"|(?:a )?reminder|(?:\w+ )?rules?(?=:)|pl[sz]|i mean(?: it)?|note|important"
+        r"|i(?:'d| would)? (?:want|need|like) you to"
         r"|(?:can|could|would|will) you(?= please| stop)"
         r"|(?:please )?(?:remember|make sure|be sure)(?: to| that you| you)?(?=[,:]| always| never)"
         r"|you (?:should|must|need to|have to)(?= always| never)|please(?=[,:]))\b[\s,:!]*)+"
     ),
-    closer=r"(?:[\s,]+(?:please|thanks|thank you|thx|ok|okay|again|lol|all the time|so much|at all))+$| because\b.*",
+    closer=(
+        r"(?:[\s,]+(?:please|pl[sz]|thank(?:s| you)(?: so much)?|thx|ok|okay|again|lol|haha|though|at all))+$"
+        r"| because\b.*"
+    ),
     lasting=(
         r"\b(?:from (?:now|here|today) on(?:wards?| out)?|(?:going|moving) forward|in (?:the )?future|henceforth"
-        r"|at all times|by default|any ?more|ever again|(?:every|each) time$|(?<=, )(?:ever|always)$)\b"
+        r"|at all times|by default|any ?more|ever again|(?<=, )(?:ever|always)$)\b"
     ),
-    scope=r"(?:when|whenever|every time|each time|if|unless|before|after|while|in|on|for|during)\b",
+    scope=r"(?:when|whenever|every time|each time|if|unless|before|after|while|in|on|at(?! l[ea])|with|for|during)\b",
     new_clause=(
         r"(?:i|it|its|that|thats|this|they|you|we|he|she|there|just|so|since|because|instead|please|thanks|thank|ok|okay"
         r"|seriously|dude|man|(?:and |but |also )*(?:always|never|don'?t|do not|stop|no))\b"
     ),
+    comma=", ",
+    exception=r"\b(?:unless|except|but (?:only|just|not)|(?:only|just) (?:if|when|for))\b",
+    concession=r"\b(?:but|except\w*|unless|only|though|fine|allowed|you can|(?:is|are) ok(?:ay)?)\b",
+    degree=(
+        r"\b(?:so|too|as) (?:much|many|often|long)\b|\bbe (?:so|too|overly) |\b(?:all the|every|each) time\b"
+        r"|\bkeep \w+ing\b|\b(?:less|fewer|constantly|over\w*ly|excessive\w*|rare\w*|sparing\w*|minim\w+)\b"
+    ),
     one_off=(
         r"\b(?:today|tonight|tomorrow|yet|(?:for|right|just) now|(?:for|at) the moment|for a (?:bit|while|sec\w*)"
         rf"|(?:this|next) (?:time|one|week|month|morning|afternoon|evening|{_DAY})"
-        rf"|(?:just|this) once|(?:for|in|on) this|until (?:{_DAY}|further)|just kidding|jk)\b"
+        r"|(?:just|this) once|(?:for|in|on) this|for the (?:next|rest)|(?:until|till)(?! (?:i|you)\b(?!.*\bback))"
+        r"|just kidding|jk)\b"
     ),
     pointing=(
         r"\b(?:this|these|those|here|above)\b|\b(?:that|there|now|so)$|^(?!keep )\S+ (?:it|that|them|him|her)\b"
@@ -134,22 +141,19 @@ ENGLISH = Language(
         r"|^(?:why|how come|should i|do you|did you)\b"
     ),
     reported=(
-        r"(?<!\bi )(?<!'ve )(?<!already )(?<!have )\b(?:said|says|wrote|writes|reads|(?:told|tells) (?:me|us)|goes)\b"
-        r"|\b(?:motto|according to|proverb|lyrics?|note to self|for example)\b"
-        r"|^(?:i|we) (?:always|never|usually|often|try|am|live|work|get|wake|drink|eat)\b"
-    ),
-    pasted=(
-        r"^(?:fwd?:|begin forwarded|-+ ?(?:forwarded|original))"
-        r"|\b(?:translate|summari[sz]e|proofread|rewrite|paraphrase|review|explain|here(?:'s| is| are)|the following"
-        r"|says|said|wrote|reads|sent|e-?mail|readme|error|output|log)(?<!\bi said)\b[^:.!?]{0,60}:(?:\s|$)"
-        r"|^(?!.*\b(?:rules?|remember|from now on|going forward|things|preferences)\b).*:$"
+        r"(?<!\bi )(?<!'ve )(?<!already )(?<!have )"
+        r"\b(?:said|says|wrote|writes|(?:they|used to) say|(?:told|tells) me)\b"
     ),
     never_mind=(
         r"(?:no,? |wait,? )?(?:never ?mind(?: that)?|(?:scratch|forget|ignore|cancel) (?:that|it|what i (?:just )?said)"
         r"|i take (?:that|it) back|just kidding|i changed my mind)"
     ),
-    negation=r"\b(?:no|not|never|nor|avoids?|stop|skip|refuses?|zero|don'?ts?|cannot|forbidden|banned)\b|n't\b",
+    negation=(
+        r"\b(?:no|not|never|nor|avoids?|stop|skip|refuses?|zero|don'?ts?|cannot|forbidden|banned|dislikes?|hates?"
+        r"|less|fewer|too (?:much|many))\b|n't\b"
+    ),
     unless=r"\b(?:without|unless|until)\b",
+    preference=r"\b(?:prefer\w*|wants?|likes?|expects?|asked|told|always|must|should)\b",
     failure=r"\b(?:fail|error|retr[yi]|broken|unreliable|avoid|never|do not)",
     filler=(
         "a an the and or of to in on at for with by from into as is are be been being am it its that this than then so"
@@ -157,7 +161,7 @@ ENGLISH = Language(
         " s t m ve ll d re please always never not no do does don dont stop avoid ever again anymore now will would"
         " should must can may without unless until before first when whenever if about up out use put add include give"
         " make keep get provide write speak talk say answer reply replies respond response message time thing anything"
-        " something everything sure unit"
+        " something everything sure unit less fewer often"
     ),
     synonyms={
         "emoji": "emojis emoticon smiley",

@@ -40,20 +40,27 @@ class Language:
     """A first clause that limits an instruction, and so stays in the rule."""
     new_clause: str
     """After a comma, starts a new thought."""
+    comma: str
+    exception: str
+    """Starts an exception, which stays in the rule."""
+    concession: str
+    """After an instruction, hints at an exception in other words."""
+    degree: str
+    """Makes a ban a matter of degree."""
     one_off: str
     """Ties a sentence to the moment."""
     pointing: str
     """Makes a rule meaningless outside its conversation."""
     question: str
     reported: str
-    """What follows in the sentence is not addressed to the agent."""
-    pasted: str
-    """What follows in the message is material to work on."""
+    """The sentence passes on someone else's words."""
     never_mind: str
     """Takes back the instruction just given."""
     negation: str
     unless: str
     """Turns a ban into a duty: "never X without Y" says "always Y before X"."""
+    preference: str
+    """Marks a note in the agent's memory as being about what its user wants."""
     failure: str
     filler: str
     """Words that tell no two instructions apart, separated by spaces."""

@@ -32,6 +32,8 @@ trust try turn tweet type update upgrade upload use vary view volunteer vote wai
 withhold word work wrap write
 """
 _KNOWN = frozenset(_VERBS.split())
+# How the agent talks, as opposed to what it is doing just now.
+_MANNER = "apologise apologize be call curse flatter guess hedge joke lecture nag ramble repeat say shout swear use"
 _STATES = frozenset({"forget", "know", "like", "mean", "need", "see", "want"})
 _PREFIX = r"^(?:re|un|over|auto|pre|double|cross|force|fact|second|hard|spell)-?"
 _COINED = r"[a-z]{3,}(?:ize|ify|[aeiou][a-z]{1,2}ate)|(?:summar|apolog|organ|priorit|moral|capital)ise|analy[sz]e"
@@ -74,6 +76,21 @@ def command_from_gerund(text: str) -> str | None:
         else:
             words.append(word)
     return " ".join(words)
+
+
+def manner(text: str) -> str | None:
+    """The text as a command, if it is about how the agent talks."""
+    if text.partition(" ")[0].lower() not in _MANNER.split():
+        return None
+    return command(text)
+
+
+def habit_from_gerund(text: str) -> str | None:
+    """As `command_from_gerund`, except that a bare "stop scanning" is about the task in hand."""
+    found = command_from_gerund(text)
+    if found and " " not in found:
+        return manner(found)
+    return found
 
 
 def about_the_user(text: str) -> str:
