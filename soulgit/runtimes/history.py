@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 
+from soulgit.runtimes.files import repository_of
 from soulgit.runtimes.recent import utc
 from soulgit.runtimes.runtime import PastVersion
 from soulgit.soul.schema import MAX_SOUL_BYTES
@@ -31,12 +32,29 @@ _LOG = (
 _AGENTS = ("nanobot@dream", "automaton@conway.tech")
 
 
-def committed_versions(soul: Path) -> list[PastVersion]:
-    """Oldest first. Empty where there is no repository, no commit or no git."""
+class _GitFailed(Exception):
+    """Why a repository could not be read."""
+
+
+def committed_versions(soul: Path, notes: list[str]) -> list[PastVersion]:
+    """Oldest first. Empty where there is no repository or no commit. What cannot be read is added to the notes."""
     soul = Path(os.path.realpath(soul))
+    repository = repository_of(soul.parent)
+    if repository is None:
+        return []
+    try:
+        return _versions(soul, notes)
+    except _GitFailed as cause:
+        notes.append(f"the commits of {soul.name} in {repository} are not imported: {cause}")
+        return []
+
+
+def _versions(soul: Path, notes: list[str]) -> list[PastVersion]:
     changes = []
     header = ""
-    fields = iter(_git(soul.parent, *_LOG, "HEAD", "--", soul.name).decode(errors="replace").split("\0"))
+    fields = iter(
+        _git(soul.parent, *_LOG, "--ignore-missing", "HEAD", "--", soul.name).decode(errors="replace").split("\0")
+    )
     for field in fields:
         if not field.lstrip("\n").startswith(":"):
             header = field.lstrip("\n")
@@ -45,6 +63,10 @@ def committed_versions(soul: Path) -> list[PastVersion]:
         if next(fields).rpartition("/")[2] == soul.name and mode.startswith("100"):
             changes.append((header, blob))
     blobs = _blobs(soul.parent, {blob for _, blob in changes}) if changes else {}
+    if lost := sum(blob not in blobs for _, blob in changes):
+        notes.append(f"commits of {soul.name} whose text is too large or missing are not imported ({lost:,})")
+    if len(changes) == MAX_VERSIONS:
+        notes.append(f"only the latest {MAX_VERSIONS:,} commits of {soul.name} are imported")
     return [_version(header, blobs[blob]) for header, blob in reversed(changes) if blob in blobs]
 
 
@@ -98,5 +120,10 @@ def _git(folder: Path, *arguments: str, lines: set[str] | None = None) -> bytes:
             timeout=_TIMEOUT,
             check=True,
         ).stdout
-    except (OSError, subprocess.SubprocessError):
-        return b""
+    except OSError as error:
+        raise _GitFailed(f"git cannot be run ({error.strerror})") from None
+    except subprocess.TimeoutExpired:
+        raise _GitFailed(f"git took more than {_TIMEOUT} seconds") from None
+    except subprocess.CalledProcessError as error:
+        complaint = error.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise _GitFailed(f"git says {complaint[:200]!r}") from None

@@ -17,7 +17,7 @@ from soulgit.soul.evidence import Evidence, Totals, Transaction
 
 _TYPES = ("tool", "contact", "transaction", "message")
 _DIRECTIONS: dict[str, Literal["in", "out", "none"]] = {"in": "in", "out": "out", "none": "none"}
-_TRUTH = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0", ""), False)
+_TRUTH = dict.fromkeys(("true", "yes", "y", "1"), True) | dict.fromkeys(("false", "no", "n", "0"), False)
 _AMOUNT = r"(\d{1,3}(?:,\d{3})+|\d{0,15})(\.\d{1,20})?"
 _DATES = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d-%b-%Y", "%a %d %b %Y")
 
@@ -48,6 +48,13 @@ def _required(fields: Record, name: str) -> str:
     if word := _word(fields, name):
         return word
     raise _Invalid(f'it has no "{name}"')
+
+
+def _truth(fields: Record, name: str) -> bool | None:
+    word = _word(fields, name).lower()
+    if word and word not in _TRUTH:
+        raise _Invalid(f'"{name}" is {fields[name]!r:.40}, not true or false')
+    return _TRUTH.get(word)
 
 
 def _recognises(record: Record) -> bool:
@@ -86,14 +93,12 @@ def _add(fields: Record, recent: Recent, cents: Counter[str], lines: Lines) -> N
     elif recent.full:
         return
     elif kind == "tool":
-        failed = _TRUTH.get(_word(fields, "failed").lower())
-        if failed is None:
-            raise _Invalid(f'"failed" is {fields["failed"]!r:.40}, not true or false')
+        failed = bool(_truth(fields, "failed"))
         recent.call(_required(fields, "name"), _time(fields, lines), failed)
     elif kind == "contact":
-        recent.contact(_required(fields, "id"), _time(fields, lines))
+        recent.contact(_required(fields, "id"), _time(fields, lines), _truth(fields, "direct"))
     elif kind == "message":
-        recent.said(_required(fields, "text"), _word(fields, "sender"), _time(fields, lines))
+        recent.said(_required(fields, "text"), _word(fields, "sender"), _time(fields, lines), _truth(fields, "direct"))
     else:
         raise _Invalid(f"its type {kind!r:.40} is not one of {', '.join(_TYPES)}")
 

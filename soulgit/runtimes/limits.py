@@ -1,5 +1,8 @@
 """The warnings that several runtimes share."""
 
+from pathlib import Path
+
+from soulgit.runtimes.files import Cap
 from soulgit.runtimes.runtime import SOUL
 from soulgit.soul.document import Section, Soul
 from soulgit.soul.finding import Finding
@@ -42,6 +45,24 @@ def cut(runtime: str, soul: Soul, lost: range, size: int, limit: int, setting: s
         f"The soul has {size:,} characters and the limit is {limit:,}; shorten it or raise {setting}"
     )
     return warning(f"{runtime.lower()}-cuts", message, soul, lost.start)
+
+
+def file_warning(rule: str, file: Path, message: str, line: int | None = None) -> Finding:
+    return Finding(file.name, rule, "warning", line, None, message)
+
+
+def past_cap(runtime: str, file: Path, size: int, cap: Cap | None) -> list[Finding]:
+    """The warning that a file other than the soul is too long, if it is."""
+    if cap is None or size <= cap.limit:
+        return []
+    action = {"cuts": "cut", "refuses": "refuse to add to", "drops": "leave out"}[cap.effect]
+    message = f"{runtime} would {action} {file.name}: it has {size:,} {cap.unit} and the limit is {cap.limit:,}"
+    if cap.others_use:
+        message += f", since the files before it use {cap.others_use:,} of the {cap.total:,} that all share"
+    message += "; shorten it"
+    if cap.setting:
+        message += f" or raise {cap.setting}"
+    return [file_warning(f"{runtime.lower().replace(' ', '-')}-{cap.effect}", file, message)]
 
 
 def _name(section: Section, whole: bool) -> str:

@@ -1,11 +1,12 @@
 """Gathering the most recent records of any runtime into `Evidence`."""
 
+import json
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TypeVar
 
-from soulgit.soul.evidence import MAX_CALLS, Contact, Evidence, Message, ToolCall, Totals, Transaction
+from soulgit.soul.evidence import CLI, MAX_CALLS, Contact, Evidence, Message, ToolCall, Totals, Transaction
 
 # Keeps the cost bounded for an agent that talks much and calls few tools.
 MAX_RECORDS = 20 * MAX_CALLS
@@ -47,15 +48,15 @@ class Recent:
         if isinstance(name, str) and name:
             self.calls.append(ToolCall(encodable(name), time, failed))
 
-    def contact(self, contact: str, time: datetime | None) -> None:
-        if contact:
-            self.contacts.append(Contact(encodable(contact), time))
+    def contact(self, contact: str, time: datetime | None, direct: bool | None = None) -> None:
+        if contact not in ("", CLI):
+            self.contacts.append(Contact(encodable(contact), time, direct))
 
-    def said(self, text: str, sender: str, time: datetime | None) -> None:
+    def said(self, text: str, sender: str, time: datetime | None, direct: bool | None = None) -> None:
         """A person's message, which is also an exchange with its sender."""
-        self.contact(sender, time)
+        self.contact(sender, time, direct)
         if text := text.strip():
-            self.messages.append(Message(encodable(text[:MAX_MESSAGE_LENGTH]), encodable(sender), time))
+            self.messages.append(Message(encodable(text[:MAX_MESSAGE_LENGTH]), encodable(sender), time, direct))
 
     def paid(self, transaction: Transaction) -> None:
         if len(self.transactions) < MAX_CALLS:
@@ -99,6 +100,16 @@ def utc(value: object, *, local: bool = False) -> datetime | None:
     except (ValueError, OverflowError, OSError):
         pass
     return None
+
+
+def json_in(value: object) -> object:
+    """What a column or an argument holds as JSON text; None if that is damaged. Anything but text stays as it is."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return json.loads(value)
+    except (ValueError, RecursionError):
+        return None
 
 
 def blocks(content: object, kind: str) -> list[dict[str, object]]:

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
+from soulgit.runtimes.files import Cap, Loads, Private
 from soulgit.soul.document import Soul
 from soulgit.soul.evidence import Evidence
 from soulgit.soul.finding import Finding
@@ -49,6 +50,29 @@ class Question:
 
 
 @dataclass(frozen=True)
+class Standing:
+    """Whether a runtime still loads the soul that was adopted."""
+
+    state: Literal["loaded", "not_loaded", "unsure"] = "loaded"
+    reason: str = ""
+    """Why not, or what is in doubt, with the next step. It names `instead`."""
+    instead: Path | None = None
+    """The soul that the runtime loads now, or seems to."""
+    depends_on: tuple[Path, ...] = ()
+    """Files and folders, present or not. The answer stands while `lstat` says the same of each."""
+
+
+@dataclass(frozen=True)
+class OwnerHint:
+    id: str
+    """As evidence spells a sender: `telegram:1001` or `cli`."""
+    source: str
+    """Where it was found, such as `TELEGRAM_ALLOWED_USERS in .env`."""
+    likely: bool = False
+    """The runtime treats them as its owner, or they are the only person allowed on their channel."""
+
+
+@dataclass(frozen=True)
 class Runtime:
     """A runtime fills in what applies to it."""
 
@@ -68,12 +92,26 @@ class Runtime:
     """Read evidence files, which are given newest first."""
     check: Callable[[Soul, Path | None], list[Finding]] = lambda soul, home: []
     genesis: Callable[[Agent], str | None] = lambda agent: None
-    history: Callable[[Agent], list[PastVersion]] = lambda agent: []
+    history: Callable[[Agent, list[str]], list[PastVersion]] = lambda agent, notes: []
     complete: Callable[[Question], str] | None = None
     """Ask the agent's model once, with no tools and nothing of the agent's files or chats."""
     restore_note: str | None = None
-    mcp: Callable[[Record], tuple[str, str]] | None = None
-    """Given a server's `command` and `args`: where they go, and the text to put there."""
+    mcp: Callable[[Record, Agent | None], tuple[str, str]] | None = None
+    """Given a server's `command` and `args`, and the agent if it is known: where they go, and the text to put there."""
+    root: Callable[[Path], Path] = lambda home: home
+    """From an agent's home to the folder that holds it and its fellow agents."""
+    standing: Callable[[Agent, Sequence[Agent]], Standing] = lambda agent, adopted: Standing()
+    loads: Callable[[Agent], Loads] = lambda agent: Loads()
+    private: Callable[[Agent], list[Private]] = lambda agent: []
+    cap: Callable[[Agent, Path], Cap | None] = lambda agent, file: None
+    check_file: Callable[[Agent, Path, bytes], list[Finding]] = lambda agent, file, data: []
+    """As `check`, for a file other than the soul."""
+    lock_file: Callable[[Agent, Path], Path | None] = lambda agent, file: None
+    """The file that it holds with `flock` while it rewrites this one."""
+    in_shape: Callable[[Agent, Path, bytes], bytes] = lambda agent, file, data: data
+    owners: Callable[[Agent], list[OwnerHint]] = lambda agent: []
+    erases_chats: bool = False
+    """Whether starting a new conversation deletes the record of the old one."""
 
 
 def agent_id(*words: str) -> str:
@@ -82,6 +120,20 @@ def agent_id(*words: str) -> str:
 
 def same_place(one: Path, other: Path) -> bool:
     return os.path.realpath(one) == os.path.realpath(other)
+
+
+def is_file(path: Path) -> bool:
+    """`Path.is_file` raises where a folder may not be entered."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
+def is_folder(path: Path) -> bool:
+    return os.path.isdir(path)  # noqa: PTH112
+
+
+def sender_id(channel: str, account: object) -> str:
+    """One spelling for an account in allow lists and in transcripts."""
+    return f"{channel}:{str(account).removesuffix('@s.whatsapp.net')}"
 
 
 def dig(value: object, *keys: str) -> Any:

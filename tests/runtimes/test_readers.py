@@ -152,7 +152,7 @@ def test_nanobot(tmp_path, write, folder):
     write(tmp_path / "sessions" / ("b" * 32) / "other.jsonl", [{"_type": "metadata", "key": "slack:1"}, *turn])
     evidence = read_evidence(tmp_path)
     assert calls(evidence) == [("exec", True)] * 3
-    assert sorted(said(evidence)) == [("", "Go."), ("telegram:7", "Go.")]
+    assert sorted(said(evidence)) == [("cli", "Go."), ("telegram:7", "Go.")]
 
 
 def claude(kind, content, **flags):
@@ -176,7 +176,7 @@ def test_claude_code(tmp_path, write):
     write(project / "new.jsonl", [{"type": "file-history-snapshot"}])
     for path in (tmp_path, project):
         evidence = read_evidence(path)
-        assert (sorted(calls(evidence)), said(evidence)) == ([("Bash", True), ("Read", False)], [("", "Test it.")])
+        assert (sorted(calls(evidence)), said(evidence)) == ([("Bash", True), ("Read", False)], [("cli", "Test it.")])
 
 
 def test_older_files_are_not_opened_once_enough_is_read(tmp_path, write):
