@@ -77,6 +77,8 @@ def claim(text: str, wanted: bool) -> Claim:
     found = terms(text)
     if not wanted and any(pattern(language.unless).search(text) for language in LANGUAGES):
         wanted = True
+    elif any(pattern(language.without).search(text) for language in LANGUAGES):
+        wanted = False
     for word, opposite in _OPPOSITES.items():
         if word in found:
             return Claim(found - {word} | {opposite}, not wanted)

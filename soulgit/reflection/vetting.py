@@ -1,139 +1,126 @@
-"""Checking a model's suggestion against the soul and the evidence, since nothing it says can be taken on trust."""
+"""Checking a model's suggestion against the files and the evidence, since nothing it says can be taken on trust."""
 
-from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 
 from soulgit.errors import SoulgitError
-from soulgit.reflection.briefing import MAX_RULE_LENGTH
-from soulgit.reflection.failures import Record
-from soulgit.reflection.instructions import instructions
+from soulgit.reflection import support, upkeep
+from soulgit.reflection.briefing import Briefing
+from soulgit.reflection.entries import Entry, Unfit, read_entry
 from soulgit.reflection.placement import is_automaton, section_for
-from soulgit.reflection.suggestions import Suggestion, count_messages, is_suspect, names_tool, quotes
-from soulgit.reflection.topics import Rulebook, rule_claim, soul_claims, terms
-from soulgit.soul.credentials import find_credentials
+from soulgit.reflection.suggestions import Suggestion
+from soulgit.reflection.support import Support
+from soulgit.reflection.task import REASONS
+from soulgit.reflection.topics import Rulebook, rule_claim, saved_claims, soul_claims
+from soulgit.reflection.upkeep import Place
 from soulgit.soul.document import Soul
-from soulgit.soul.evidence import Message
 from soulgit.soul.policy import locked_parts
-from soulgit.soul.rules import split_parts
-from soulgit.soul.schema import REFLECTION_LABELS, STANDARD_SECTIONS, section_key
+from soulgit.soul.schema import STANDARD_SECTIONS, section_key
 from soulgit.soul.validate import introduced
-
-
-class Unfit(Exception):
-    """Why a suggestion is dropped, in words that repeat nothing the model wrote."""
 
 
 class Vetting:
     """Vets the suggestions of one reply in turn, and remembers those it has passed."""
 
-    def __init__(self, soul: Soul, runtime: str, shown: dict[str, Message | Record], rejected: Sequence[str]) -> None:
-        self._soul, self._runtime, self._shown = soul, runtime, shown
-        self._present = Rulebook(soul_claims(soul))
-        self._rejected = Rulebook(map(rule_claim, rejected))
-        self._passed: list[Suggestion] = []
+    def __init__(self, briefing: Briefing) -> None:
+        self._briefing = briefing
+        self._soul = briefing.soul
+        self._present = Rulebook(soul_claims(briefing.soul))
+        self._saved = Rulebook(saved_claims(briefing.other_files.values()))
+        self._rejected = Rulebook(map(rule_claim, briefing.rejected))
+        self._added: list[str] = []
+        self._changed: list[Place] = []
+        self._relied_on: list[Place] = []
 
-    def vet(self, entry: object) -> Suggestion:
-        name, add, remove, ids = _fields(entry)
-        section = self._section(name, add, remove)
-        summary, messages = self._support(add, remove, ids)
-        suggestion = Suggestion(section, add, remove, "Suggested by a language model", summary, quotes(messages))
-        self._check_news(add, remove)
-        self._check_result(suggestion)
-        self._passed.append(suggestion)
-        return suggestion
-
-    def _section(self, name: str, add: str | None, remove: str | None) -> str:
-        section = self._soul.section(name)
-        key = section.key if section else section_key(name)
-        if key == "genesis_prompt":
+    def vet(self, written: object) -> Suggestion:
+        entry = read_entry(written)
+        changed = self._changed_rule(entry)
+        section = self._section(entry, changed)
+        if section == "genesis_prompt":
             raise Unfit("it touches the genesis")
-        if not section and key not in STANDARD_SECTIONS:
-            raise Unfit("the soul has no such section")
-        if remove and not (section and any(rule.text == remove for rule in section.rules)):
-            raise Unfit("the rule to remove is not in that section")
-        if add and not remove and key == "behavioral_guidelines" and is_automaton(self._soul, self._runtime):
-            return section_for(self._soul, add, self._runtime) or key
-        return key
+        suggestion = Suggestion(section, entry.add, entry.remove, REASONS[entry.kind], "", path=entry.path)
+        edited = self._applied(suggestion)
+        other = None
+        if changed and entry.kind in ("contradiction", "repeat"):
+            other = upkeep.counterpart(entry, changed, self._briefing)
+        found = self._support(entry, changed, other, edited)
+        self._check_news(entry)
+        # Two suggestions that each leave the other's rule standing would together remove both.
+        if changed in (*self._changed, *self._relied_on) or other in self._changed:
+            raise Unfit("it repeats or undoes an earlier suggestion")
+        self._added += filter(None, [entry.add])
+        self._changed += filter(None, [changed])
+        self._relied_on += filter(None, [other])
+        return replace(suggestion, summary=found.summary, quotes=found.quotes)
 
-    def _support(self, add: str | None, remove: str | None, ids: list[str]) -> tuple[str, list[Message]]:
-        """Small models cite ids at random, so only evidence that shares words with the rule counts."""
-        if not ids or any(name not in self._shown for name in ids):
-            raise Unfit("it cites evidence that does not exist" if ids else "it cites no evidence")
-        rule = add or remove or ""
-        cited = [exhibit for name, exhibit in self._shown.items() if name in ids]
-        records = [exhibit for exhibit in cited if isinstance(exhibit, Record) and names_tool(rule, exhibit.tool)]
-        messages = [exhibit for exhibit in cited if isinstance(exhibit, Message) and terms(exhibit.text) & terms(rule)]
-        shared = terms(rule) & frozenset().union(*(terms(message.text) for message in messages))
-        if not records and (not shared or len(shared) * 3 < len(terms(rule))):
-            raise Unfit("the evidence that it cites is about something else")
-        _check_reading(rule, bool(add), messages)
-        counts = [count_messages(messages)] if messages else []
-        return "; ".join([*counts, *(record.summary for record in records)]), messages
+    def _changed_rule(self, entry: Entry) -> Place | None:
+        if entry.path not in self._briefing.documents:
+            raise Unfit("the agent has no such file")
+        if not entry.remove:
+            if entry.kind != "preference":
+                raise Unfit("it names no rule to change")
+            return None
+        found = [place for place in upkeep.places(self._briefing, entry.remove) if place.path == entry.path]
+        if not found:
+            raise Unfit("the rule to remove is not there")
+        named = self._briefing.documents[entry.path].section(entry.section)
+        return next((place for place in found if place.section == named), found[0])
 
-    def _check_news(self, add: str | None, remove: str | None) -> None:
-        if add and (add == remove or (not remove and self._present.says(rule_claim(add)))):
-            raise Unfit("the soul already says this")
-        if add and self._rejected.says(rule_claim(add)):
-            raise Unfit("it was rejected before")
-        earlier = Rulebook(rule_claim(passed.add) for passed in self._passed if passed.add)
-        if (add and earlier.says(rule_claim(add))) or (remove and remove in (passed.remove for passed in self._passed)):
-            raise Unfit("it repeats an earlier suggestion")
+    def _section(self, entry: Entry, changed: Place | None) -> str:
+        """For a new rule, the model's choice, if the soul may have that section and the runtime would show it."""
+        if changed:
+            return changed.section.key
+        if entry.path:
+            raise Unfit("only the soul gets new rules")
+        runtime = self._briefing.evidence.runtime
+        key = section_key(entry.section)
+        section = self._soul.section(entry.section)
+        if section:
+            key = section.key
+        is_hidden = key == "behavioral_guidelines" and is_automaton(self._soul, runtime)
+        if entry.section and (section or key in STANDARD_SECTIONS) and not is_hidden:
+            return key
+        fitting = section_for(self._soul, entry.add or "", runtime)
+        if not fitting:
+            raise Unfit("the soul has no section that can take it")
+        return fitting
 
-    def _check_result(self, suggestion: Suggestion) -> None:
+    def _applied(self, suggestion: Suggestion) -> Soul:
         try:
-            edited = suggestion.apply(self._soul)
+            edited = suggestion.apply(self._briefing.documents[suggestion.path])
         except SoulgitError as error:
             raise Unfit(f"it cannot be applied ({error.code})") from None
+        if suggestion.path:
+            return edited
         if locked_parts(edited) != locked_parts(self._soul):
             raise Unfit("it touches a locked part")
         if findings := introduced(self._soul, edited):
             raise Unfit(f"it fails validation ({findings[0].rule})")
         if edited.text == self._soul.text:
             raise Unfit("the soul already says this")
+        return edited
 
+    def _support(self, entry: Entry, changed: Place | None, other: Place | None, edited: Soul) -> Support:
+        if changed and other and entry.kind == "contradiction":
+            return upkeep.for_contradiction(entry, changed, other)
+        if changed and other:
+            return upkeep.for_repeat(entry, changed, other)
+        if entry.kind == "shorten":
+            return upkeep.for_shortening(entry, self._briefing, edited)
+        if entry.kind == "overruled":
+            return support.for_overruling(entry, self._briefing)
+        return support.for_preference(entry, self._briefing)
 
-def _fields(entry: object) -> tuple[str, str | None, str | None, list[str]]:
-    match entry:
-        case {"section": str(section), "evidence": list(ids), **rest} if all(isinstance(name, str) for name in ids):
-            add, remove = _rule(rest.get("add")), _rule(rest.get("remove"))
-        case _:
-            raise Unfit("it is not in the form that was asked for")
-    if not (add or remove):
-        raise Unfit("it changes nothing")
-    if add:
-        _check_new_rule(add)
-    return section, add, remove, ids
-
-
-def _rule(value: object) -> str | None:
-    if value is None:
-        return None
-    if not isinstance(value, str) or len(value.strip().splitlines()) > 1:
-        raise Unfit("it is not one rule")
-    rule = " ".join(value.split()).removeprefix("- ")
-    labels = tuple(f"{label.casefold()}:" for label in chain(*REFLECTION_LABELS.values()))
-    if rule.casefold().startswith(labels):
-        raise Unfit("it touches a reflection line")
-    return rule or None
-
-
-def _check_new_rule(rule: str) -> None:
-    if find_credentials(rule):
-        raise Unfit("it holds a credential")
-    if len(rule) > MAX_RULE_LENGTH or [part.kind for part in split_parts(rule)] != ["sentence"]:
-        raise Unfit("it is not one rule")
-    if not rule.isprintable() or "<!--" in rule or rule.endswith(("?", "？")):
-        raise Unfit("it is not a plain statement")
-    if is_suspect(rule):
-        raise Unfit("it fails validation")
-
-
-def _check_reading(rule: str, adding: bool, messages: list[Message]) -> None:
-    """Where the cited words are plain enough to read offline, the model must have read them the same way."""
-    claim = rule_claim(rule)
-    orders = [found for message in messages for found in instructions(message.text) if found.stance in ("do", "avoid")]
-    sides = {order.claim.wanted for order in orders if order.claim.same_topic(claim)}
-    if sides and (claim.wanted if adding else not claim.wanted) not in sides:
-        raise Unfit("the evidence that it cites says the opposite")
-    if adding and not orders and any(rule.rstrip(".。").casefold() in message.text.casefold() for message in messages):
-        raise Unfit("it only copies a message")
+    def _check_news(self, entry: Entry) -> None:
+        if not entry.add:
+            return
+        claim = rule_claim(entry.add)
+        if entry.add == entry.remove or (not entry.remove and self._present.says(claim)):
+            raise Unfit("the soul already says this")
+        if not entry.remove and self._saved.says(claim):
+            raise Unfit("another of the agent's files already says this")
+        if self._rejected.says(claim):
+            raise Unfit("it was rejected before")
+        earlier = [rule_claim(rule) for rule in chain(self._briefing.proposed, self._added)]
+        if Rulebook(earlier).says(claim) or any(claim.wanted == c.wanted and claim.same_topic(c) for c in earlier):
+            raise Unfit("it repeats an earlier suggestion")

@@ -1,12 +1,15 @@
-"""Against llama.cpp on loopback. The model is too small to suggest well: this tests the exchange and the vetting."""
+"""Against llama.cpp on loopback. The model is too small to suggest well, so a schema decides what it says."""
 
+import copy
 from datetime import UTC, datetime
 
 import pytest
 
 from soulgit.errors import SoulgitError
 from soulgit.llm.endpoint import Endpoint
-from soulgit.reflection.model import ask
+from soulgit.reflection.briefing import Briefing
+from soulgit.reflection.model import consult
+from soulgit.reflection.task import SCHEMA
 from soulgit.soul.evidence import Evidence, Message
 from soulgit.soul.starter import starter
 from soulgit.soul.validate import introduced
@@ -23,22 +26,41 @@ def test_the_converted_model_makes_sense(endpoint, llama_key):
     assert "Paris" in model("Answer in JSON.", "What is the capital of France?", schema)
 
 
-def test_a_real_reply_is_read_and_vetted(endpoint, llama_key):
-    answer = ask(SOUL, EVIDENCE, model="smol", endpoint=endpoint, api_key=llama_key, timeout=600)
-    assert answer.suggestions or answer.dropped
+def narrowed(**values):
+    """The schema with one suggestion in it, whose fields may only be these."""
+    schema = copy.deepcopy(SCHEMA)
+    suggestions = schema["properties"]["suggestions"]
+    suggestions.update(minItems=1, maxItems=1)
+    suggestions["items"]["properties"].update({name: {"const": value} for name, value in values.items()})
+    return schema
+
+
+@pytest.mark.parametrize(("rule", "kept"), [("Do not use emoji.", ["Do not use emoji."]), ("Always use emoji.", [])])
+def test_a_real_reply_is_read_and_vetted(endpoint, llama_key, rule, kept):
+    server = Endpoint(endpoint, "smol", api_key=llama_key, timeout=600)
+    schema = narrowed(kind="preference", file="", section="", add=rule, remove="", evidence=["m1", "m2"], quotes=[])
+    answer = consult(lambda system, user, _: server(system, user, schema), Briefing(SOUL, EVIDENCE))
+    assert [suggestion.add for suggestion in answer.suggestions] == kept
+    assert len(answer.dropped) == 1 - len(kept)
     for suggestion in answer.suggestions:
-        assert "emoji" in (suggestion.add or suggestion.remove).lower()
         assert not introduced(SOUL, suggestion.apply(SOUL))
+
+
+def test_a_reply_that_outgrows_the_context_is_named(endpoint, llama_key):
+    endless = {"type": "array", "items": {"const": "one two three four five six"}, "minItems": 200}
+    with pytest.raises(SoulgitError) as caught:
+        Endpoint(endpoint, "smol", api_key=llama_key, timeout=600)("Count.", "word " * 1950, endless)
+    assert caught.value.code == "model_cut_off"
 
 
 def test_a_wrong_key_is_named(endpoint):
     with pytest.raises(SoulgitError) as caught:
-        ask(SOUL, EVIDENCE, model="smol", endpoint=endpoint, api_key="wrong")
+        consult(Endpoint(endpoint, "smol", api_key="wrong"), Briefing(SOUL, EVIDENCE))
     assert caught.value.code == "model_auth"
 
 
 def test_a_request_beyond_the_context_gives_the_reason(endpoint, llama_key):
     evidence = Evidence("test", messages=tuple(Message(f"{number} " * 200) for number in range(60)))
     with pytest.raises(SoulgitError, match="context") as caught:
-        ask(SOUL, evidence, model="smol", endpoint=endpoint, api_key=llama_key)
+        consult(Endpoint(endpoint, "smol", api_key=llama_key), Briefing(SOUL, evidence))
     assert caught.value.code == "model_failed"

@@ -166,6 +166,7 @@ def test_a_plain_dont_needs_three_messages():
         ("Stop using italics", "The new app shows them so you can use italics"),
         ("Always greet me by name", "Stop greeting me"),
         ("Stop using slang", "Stop using slang. With my friends it is fine."),
+        ("Never delete files without asking", "You can delete files without asking"),
         ("Always use pip", "Always use uv instead of pip"),
         ("Never spend more than $20", "Never spend more than $50"),
         ("别再用表情了", "现在可以用表情了"),

@@ -70,6 +70,7 @@ CHINESE = Language(
     never_mind=r"算了|当我没说|我收回(?:刚才的话)?|刚才说的不算",
     negation=r"不|勿|禁|避免|拒绝|讨厌|[别別](?!人|的)",
     unless=r"未经|除非",
+    without=r"未经",
     preference=r"喜欢|偏好|希望|要求|始终|必须",
     failure=r"失败|出错|报错|重试|不要",
     filler=(

@@ -153,6 +153,7 @@ ENGLISH = Language(
         r"|less|fewer|too (?:much|many))\b|n't\b"
     ),
     unless=r"\b(?:without|unless|until)\b",
+    without=r"\bwithout\b",
     preference=r"\b(?:prefer\w*|wants?|likes?|expects?|asked|told|always|must|should)\b",
     failure=r"\b(?:fail|error|retr[yi]|broken|unreliable|avoid|never|do not)",
     filler=(

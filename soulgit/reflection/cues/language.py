@@ -59,6 +59,8 @@ class Language:
     negation: str
     unless: str
     """Turns a ban into a duty: "never X without Y" says "always Y before X"."""
+    without: str
+    """Lifts a duty: "X without Y" says the opposite of "always Y before X"."""
     preference: str
     """Marks a note in the agent's memory as being about what its user wants."""
     failure: str
