@@ -37,7 +37,9 @@ class Place(NamedTuple):
         """The words that narrow the rule, such as "unless" and "when", in it and in what it stands under."""
         texts = (self.rule.text, self.rule.under, self.section.title)
         cues = [cue for language in LANGUAGES for cue in (language.exception, language.degree, language.scope)]
-        return {found[0].casefold() for text in texts for cue in cues for found in pattern(rf"\b(?:{cue})").finditer(text)}
+        return {
+            found[0].casefold() for text in texts for cue in cues for found in pattern(rf"\b(?:{cue})").finditer(text)
+        }
 
 
 def places(briefing: Briefing, text: str) -> list[Place]:

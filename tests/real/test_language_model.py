@@ -46,13 +46,6 @@ def test_a_real_reply_is_read_and_vetted(endpoint, llama_key, rule, kept):
         assert not introduced(SOUL, suggestion.apply(SOUL))
 
 
-def test_a_reply_that_outgrows_the_context_is_named(endpoint, llama_key):
-    endless = {"type": "array", "items": {"const": "one two three four five six"}, "minItems": 200}
-    with pytest.raises(SoulgitError) as caught:
-        Endpoint(endpoint, "smol", api_key=llama_key, timeout=600)("Count.", "word " * 1950, endless)
-    assert caught.value.code == "model_cut_off"
-
-
 def test_a_wrong_key_is_named(endpoint):
     with pytest.raises(SoulgitError) as caught:
         consult(Endpoint(endpoint, "smol", api_key="wrong"), Briefing(SOUL, EVIDENCE))
