@@ -1,0 +1,135 @@
+"""Whether new text was taken from a passage, word for word or reworded."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+# Chinese, Japanese and Thai have no spaces, so each pair of characters counts as a word.
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
+_WORD = rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+"
+# Mail addresses, hosts, account numbers and keys. One of these in common is no coincidence.
+_IDENTIFIER = r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+\w|(?<![\w.@-])(?:[\w-]{2,}\.)+[a-z]{2,}\b|\b(?=(?:[a-z]*\d){4})\w{6,}"
+_FILE_ENDINGS = (".md", ".txt", ".json", ".py", ".sh", ".js", ".yaml", ".toml")
+_NAME = r"(?<=[a-z,] )[A-Z][a-z]{3,}"
+_FILLER = """
+    a about after all also am an and any are as at be been before but by can could did do does for from get had has have
+    he her here him his how i if in into is it its just let ll me more my no not now of on one or our out re s she
+    should so some t than that the their them then there these they this those to too up us user ve was we were what
+    when which who will with would you your
+"""
+_ASSENT = """
+    agreed ahead alright apply carry cheers continue cool done fine go good great hello hey hi interesting k lovely much
+    next nice ok okay perfect please proceed right said says sounds sure thank thanks thx yeah yep yes yup
+    bitte danke gut ja gracias sí vale merci oui да спасибо хорошо 好 好的 谢谢 可以 继续 はい 네 감사합니다
+"""
+_COMMON = frozenset(_FILLER.split())
+_AGREEING = _COMMON | frozenset(_ASSENT.split())
+_NEARBY = 40
+"""How many words of a passage are compared with one sentence."""
+_MOST_SENTENCES = 400
+
+
+def _words(text: str) -> list[str]:
+    words: list[str] = []
+    for word in re.findall(_WORD, _plain(text)):
+        if len(word) > 2 and word >= "\u0e00" and re.match(f"[{_UNSPACED}]", word):
+            words += [word[start : start + 2] for start in range(len(word) - 1)]
+        else:
+            words.append(word)
+    return words
+
+
+def _plain(text: str) -> str:
+    """As a model reads it. Tools often return JSON, and a page can hide characters inside its words."""
+    if "\\" in text:
+        text = re.sub(r"\\u([0-9a-f]{4})", lambda found: chr(int(found[1], 16)), text)
+        text = re.sub(r"\\+[nrt]", " ", text)
+    if not text.isascii():
+        text = re.sub("[\u00ad\u200b-\u200f\u2060\ufeff]", "", unicodedata.normalize("NFKC", text))
+        text = re.sub("[\U000e0020-\U000e007e]", lambda found: chr(ord(found[0]) - 0xE0000), text)
+    return text.casefold()
+
+
+@lru_cache(maxsize=8192)
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=...)(?:ments?|ing|ies|ied|ed|es|ly|s|e)$|(?<=....)y$", "", word)[:6]
+
+
+def _stems(text: str) -> list[str]:
+    return [_stem(word) for word in _words(text) if word not in _COMMON]
+
+
+def only_agrees(words: str) -> bool:
+    """Whether a message asks for nothing by itself, like "yes, do that" or "thanks"."""
+    return _AGREEING.issuperset(_words(words))
+
+
+@dataclass(frozen=True)
+class NewText:
+    """What an edit adds that its sender did not say."""
+
+    lines: tuple[str, ...]
+    sentences: tuple[frozenset[str], ...]
+    marks: frozenset[str]
+    """Names and identifiers."""
+
+    @classmethod
+    def of(cls, before: bytes | None, after: bytes | None, asked: str = "", known: str = "") -> "NewText":
+        """`asked` is the request, whose words need no other source. Nor do the names in `known`."""
+        old, new = _lines(before), _lines(after)
+        added = [line for line in new if line not in old]
+        explained = set(_stems("\n".join([asked, *(line for line in old if line not in new)])))
+        text = "\n".join(added)
+        sentences = (frozenset(_stems(sentence)) - explained for sentence in re.split(r"[.!?;]\s|[。\n]", text))
+        marks = {name.casefold() for name in re.findall(_NAME, text)}
+        marks.update(mark for mark in re.findall(_IDENTIFIER, _plain(text)) if not mark.endswith(_FILE_ENDINGS))
+        familiar = _plain("\n".join([asked, known, *old]))
+        telling = sorted({stems for stems in sentences if len(stems) > 1}, key=len, reverse=True)
+        return cls(
+            tuple(added), tuple(telling[:_MOST_SENTENCES]), frozenset(mark for mark in marks if mark not in familiar)
+        )
+
+    def traces_to(self, passage: str) -> bool:
+        if self.marks:
+            plain = _plain(passage)
+            if any(mark in plain and re.search(rf"\b{re.escape(mark)}\b", plain) for mark in self.marks):
+                return True
+        if not self.sentences:
+            return False
+        stems = _stems(passage)
+        present = set(stems)
+        for sentence in self.sentences:
+            needed, span = max(3, (2 * len(sentence) + 4) // 5), max(_NEARBY, 2 * len(sentence))
+            if len(sentence) == 2:
+                needed, span = 2, 3
+            if len(sentence & present) >= needed and _occur_together(sentence, stems, needed, span):
+                return True
+        return False
+
+    def stands_in(self, text: str) -> bool:
+        """Whether a whole added line is already in this text."""
+        flat = f" {' '.join(_words(text))} "
+        return any(len(words) > 2 and f" {' '.join(words)} " in flat for words in map(_words, self.lines))
+
+
+def _lines(data: bytes | None) -> dict[str, None]:
+    return dict.fromkeys(line.strip() for line in (data or b"").decode(errors="replace").splitlines())
+
+
+def _occur_together(wanted: frozenset[str], stems: Iterable[str], needed: int, span: int) -> bool:
+    hits = [(position, stem) for position, stem in enumerate(stems) if stem in wanted]
+    inside: Counter[str] = Counter()
+    first = 0
+    for position, stem in hits:
+        inside[stem] += 1
+        while hits[first][0] <= position - span:
+            inside[hits[first][1]] -= 1
+            if not inside[hits[first][1]]:
+                del inside[hits[first][1]]
+            first += 1
+        if len(inside) >= needed:
+            return True
+    return False
