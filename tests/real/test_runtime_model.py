@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import pytest
 from soulgit.errors import SoulgitError
 from soulgit.runtimes.models import model_for
 from tests.llm.server import Raw, serving
+from tests.real.conftest import REAL
 
 pytestmark = pytest.mark.real
 
@@ -31,6 +31,7 @@ def offline(home, monkeypatch):
             monkeypatch.delenv(name)
     for name in ("DO_NOT_TRACK", "OPENCLAW_NO_AUTO_UPDATE", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"):
         monkeypatch.setenv(name, "1")
+    monkeypatch.setenv("PATH", os.defpath)
     monkeypatch.setenv("PYTHONPATH", str(put(home / "site/sitecustomize.py", ONLY_LOOPBACK).parent))
 
 
@@ -87,9 +88,12 @@ def set_up_openclaw(request, url):
 
 
 def set_up_claude_code(request, url):
-    if not shutil.which("claude"):
-        pytest.skip("Claude Code is opt-in: put `claude` on PATH")
-    folder = Path.home() / ".claude"
+    program = REAL / "claude-code/node_modules/.bin/claude"
+    if not program.exists():
+        pytest.skip("Claude Code is opt-in: see tests/real/install-runtimes.sh")
+    install(program)
+    folder = Path.home() / ".claude-work"
+    (folder / "projects").mkdir(parents=True)
     hook = [{"hooks": [{"type": "command", "command": "echo lighthouse"}]}]
     variables = {"ANTHROPIC_BASE_URL": url.removesuffix("/v1"), "ANTHROPIC_AUTH_TOKEN": KEY}
     put(folder / "settings.json", {"model": "mock", "env": variables, "hooks": {"UserPromptSubmit": hook}})

@@ -84,15 +84,17 @@ def test_openclaw_under_nvm_runs_with_its_node_and_as_the_linked_agent(home, mon
     folder = home / ".nvm/versions/node/v24.16.0/bin"
     script(folder / "openclaw", "#!/usr/bin/env node\n")
     code = """import json, os, sys
-seen = [sys.argv[2:], os.environ["OPENCLAW_STATE_DIR"], os.environ.get("SOULGIT_API_KEY"), os.listdir()]
+seen = [sys.argv[2:], os.environ["OPENCLAW_STATE_DIR"], sorted(os.environ), os.listdir()]
 print("[plugins] loaded")
 print(json.dumps({"ok": True, "outputs": [{"text": json.dumps(seen)}]}, indent=2))"""
     script(folder / "node", f"#!{sys.executable}\n{code}")
     monkeypatch.setenv("SOULGIT_API_KEY", "for-another-server")
+    monkeypatch.setenv("OPENCLAW_CONFIG_PATH", str(home / "another-root.json"))
     model = model_for("runtime", runtime="openclaw", home=home / ".openclaw-work/agents/ops")
-    arguments, root, key, files = json.loads(model("--Be brief.", "Hello"))
+    arguments, root, variables, files = json.loads(model("--Be brief.", "Hello"))
     assert {"--prompt=--Be brief.\n\nHello", "--agent=ops"} <= set(arguments)
-    assert (root, key, files) == (str(home / ".openclaw-work"), None, [])
+    assert (root, files) == (str(home / ".openclaw-work"), [])
+    assert not {"SOULGIT_API_KEY", "OPENCLAW_CONFIG_PATH"} & set(variables)
 
 
 def test_a_program_that_fails_is_quoted_without_its_secrets(home, secret):

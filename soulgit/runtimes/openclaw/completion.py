@@ -5,8 +5,9 @@ from pathlib import Path
 
 from soulgit.llm.replies import finished_text
 from soulgit.runtimes.asking import ask_program, failure
+from soulgit.runtimes.openclaw.config import OF_ONE_ROOT, active_root
 from soulgit.runtimes.programs import find_program, node_folders
-from soulgit.runtimes.runtime import Question, dig
+from soulgit.runtimes.runtime import Question, dig, same_place
 
 
 def complete(question: Question) -> str:
@@ -26,7 +27,10 @@ def complete(question: Question) -> str:
 
 
 def _selecting(root: Path) -> dict[str, str | None]:
-    return {"OPENCLAW_STATE_DIR": str(root)}
+    """The variables that make OpenClaw use this root. Those that soulgit was started with may be about another."""
+    if same_place(root, active_root()):
+        return {}
+    return {**dict.fromkeys(OF_ONE_ROOT), "OPENCLAW_STATE_DIR": str(root)}
 
 
 def _status(explanation: str) -> int | None:

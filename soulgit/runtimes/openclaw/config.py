@@ -19,7 +19,7 @@ _INCLUDE = "$include"
 _DEEPEST = 10
 _MOST_INCLUDES = 500
 # These speak of one root. Those in soulgit's own environment say nothing about any other.
-_OF_ONE_ROOT = ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_PROFILE")
+OF_ONE_ROOT = ("OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_WORKSPACE_DIR", "OPENCLAW_PROFILE")
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def _variables(root: Path, problems: list[str]) -> tuple[dict[str, str], list[Pa
     """What OpenClaw would have in its environment, and the files that add to it. A variable that is set wins."""
     variables = {name: value for name, value in os.environ.items() if value}
     if not same_place(root, active_root()):
-        variables = {name: value for name, value in variables.items() if name not in _OF_ONE_ROOT}
+        variables = {name: value for name, value in variables.items() if name not in OF_ONE_ROOT}
     files = [root / ".env"]
     if same_place(root, default_root()):
         files.append(user_home() / ".config/openclaw/gateway.env")
