@@ -109,6 +109,9 @@ def _read(sentence: str) -> Iterator[_Clause]:
         yield _Clause(_bare(sentence))
         return
     sentence = _without_opener(sentence, language)
+    if not pattern(language.cue).search(sentence):
+        yield _Clause(_bare(sentence))
+        return
     sentence, lasting = pattern(language.lasting).subn("", _bare(sentence))
     passed_over = pattern(language.one_off).search(sentence) or _is_reported(sentence, language)
     clauses = _split(sentence.strip(" ,，:："), _PAUSE)
