@@ -36,7 +36,7 @@ def read_value(path: Path, parse: Parser) -> object:
     if path.is_fifo():
         raise ValueError("reading a pipe would wait for ever")
     try:
-        return _parsed(path.read_text(encoding="utf-8-sig"), parse)
+        return _parsed(path.read_text(encoding="utf-8-sig", errors="replace"), parse)
     except RecursionError:
         raise ValueError("nested too deeply") from None
 

@@ -95,3 +95,15 @@ def test_automatons_two_histories_are_merged(home, write, database):
         (b"second", "human", "Asked"),
         (b"third", "reflection", ""),
     ]
+
+
+def test_a_past_that_cannot_be_read_is_said(home, write):
+    [agent] = agents_at(write(home / ".automaton/SOUL.md"))
+    subprocess.run(["git", "init", "-q", agent.home], check=True)
+    notes = []
+    assert past_versions(agent, notes) == notes == []
+    write(agent.home / "state.db", "not a database" * 100)
+    write(agent.home / ".git/config", "[")
+    assert past_versions(agent, notes) == []
+    assert ["soul_history" in note for note in notes] == [True, False]
+    assert "git says" in notes[1]

@@ -28,7 +28,8 @@ def run(
     if records and not records.exists():
         raise SoulgitError("no_evidence", f"there is nothing at {records}", "check the path given to `--evidence`")
     if config:
-        _print_config(config, ["-C", str(ws.path), "-p", ws.personality, "mcp"], records)
+        live_file = next(each.live_file for each in ws.status().personalities if each.id == ws.personality)
+        _print_config(config, ["-C", str(ws.path), "-p", ws.personality, "mcp"], records, Path(live_file))
         warn([f"{missing.message}; {missing.hint}"] if missing else [], "warning")
         return
     from soulgit.mcp.server import Server
@@ -40,14 +41,17 @@ def run(
     server.run("stdio")
 
 
-def _print_config(runtime: str, arguments: list[str], evidence: Path | None) -> None:
+def _print_config(runtime: str, arguments: list[str], evidence: Path | None, live_file: Path) -> None:
     """A runtime starts its servers with a PATH, a folder and an environment of its own, so all is spelled out."""
     from soulgit import runtimes
 
     script = Path(sys.executable).with_name("soulgit")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "soulgit"]
     command = [*program, *arguments, *(["--evidence", str(evidence)] if evidence else [])]
-    file, snippet = runtimes.mcp_snippet(runtime, command)
+    agent = None
+    if live_file.is_file():
+        agent = runtimes.agents_at(live_file)[0]
+    file, snippet = runtimes.mcp_snippet(runtime, command, agent)
     if options.json:
         print_json({"runtime": runtime, "file": file, "command": command, "snippet": snippet})
     else:
