@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import shutil
 import time
 from pathlib import Path
 
@@ -12,6 +11,7 @@ import pytest
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from tests.llm.server import serving
+from tests.real.gateways.programs import REAL, is_installed
 from tests.runtimes.shapes import NANOBOT, OPENCLAW, SECOND
 
 pytestmark = pytest.mark.real
@@ -213,8 +213,8 @@ process.exit(0);
 
 
 def test_claude_code_loads_the_usual_files_and_its_transcript_is_read(home):
-    if not shutil.which("claude"):
-        pytest.skip("Claude Code is opt-in: put `claude` on PATH")
+    if not is_installed("claude-code"):
+        pytest.skip("Claude Code is opt-in: run tests/real/install-runtimes.sh claude-code")
     project = home / "work/my app"
     write(home / "work/CLAUDE.md", "Above.")
     [agent] = runtimes.agents_at(write(project / "CLAUDE.md", "@hop1.md and `@code.md`"))
@@ -226,7 +226,7 @@ def test_claude_code_loads_the_usual_files_and_its_transcript_is_read(home):
     with serving("OK.") as (url, received):
         variables = {"HOME": str(home), "PATH": os.environ["PATH"], "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
         variables |= QUIET | {"ANTHROPIC_BASE_URL": url.removesuffix("/v1"), "ANTHROPIC_AUTH_TOKEN": "mock"}
-        command = ["claude", "--print", "Be brief."]
+        command = [REAL / "claude-code/node_modules/.bin/claude", "--print", "Be brief."]
         subprocess.run(command, cwd=project, env=variables, input=b"", capture_output=True, timeout=120, check=True)
     prompt = json.dumps([body for _, body in received])
     when_chosen = {"auto-memory/*.md", ".claude/output-styles/*.md", "user/output-styles/*.md"}
