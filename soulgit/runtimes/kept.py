@@ -32,7 +32,7 @@ def keep(home: Path, runtime: Runtime, folder: Path) -> list[Path]:
     try:
         files = runtime.files(home)
         stamps = _stamps(files)
-        if stamps != _load(_store(home, folder))[0]:
+        if stamps != _stamps_in(_store(home, folder)):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with FileLock(folder / "lock", timeout=_LOCK_TIMEOUT):
                 _update(_store(home, folder), stamps, runtime)
@@ -48,7 +48,7 @@ def read_with_kept(home: Path, name: str, runtime: Runtime, folder: Path) -> Evi
         keep(home, runtime, folder)
     except SoulgitError as error:
         notes = (error.message,)
-    kept = _fresh(_load(_store(home, folder))[1])
+    kept = _fresh(_load(_store(home, folder)))
     try:
         live = read(home, {name: runtime})
     except SoulgitError as error:
@@ -59,7 +59,7 @@ def read_with_kept(home: Path, name: str, runtime: Runtime, folder: Path) -> Evi
 
 
 def _store(home: Path, folder: Path) -> Path:
-    return folder / f"{hashlib.sha256(os.fsencode(os.path.realpath(home))).hexdigest()[:16]}.json"
+    return folder / f"{hashlib.sha256(os.fsencode(os.path.realpath(home))).hexdigest()[:16]}.jsonl"
 
 
 def _stamps(files: list[Path]) -> _Stamps:
@@ -72,7 +72,7 @@ def _stamps(files: list[Path]) -> _Stamps:
 
 
 def _update(store: Path, stamps: _Stamps, runtime: Runtime) -> None:
-    earlier, kept = _load(store)
+    earlier, kept = _stamps_in(store), _load(store)
     changed = [Path(name) for name in sorted(stamps, key=stamps.__getitem__) if stamps[name] != earlier.get(name)]
     if changed:
         kept = _merged(runtime.read(changed[::-1]), kept)
@@ -80,25 +80,34 @@ def _update(store: Path, stamps: _Stamps, runtime: Runtime) -> None:
     rows = [[astuple(record) for record in records] for records in (kept.calls, kept.contacts, kept.messages)]
     with tempfile.NamedTemporaryFile("w", dir=store.parent, delete=False) as draft:
         try:
-            json.dump([stamps, *rows], draft, default=datetime.isoformat)
+            draft.write(f"{json.dumps(stamps)}\n{json.dumps(rows, default=datetime.isoformat)}\n")
             draft.flush()
             Path(draft.name).replace(store)
         finally:
             Path(draft.name).unlink(missing_ok=True)
 
 
-def _load(store: Path) -> tuple[_Stamps, Evidence]:
+def _stamps_in(store: Path) -> _Stamps:
+    """They have the first line to themselves, so that finding nothing new is quick."""
+    try:
+        with store.open("rb") as file:
+            return dict(json.loads(file.readline()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _load(store: Path) -> Evidence:
     """A missing or damaged copy starts anew."""
     try:
-        stamps, calls, contacts, messages = json.loads(store.read_bytes())
-        return dict(stamps), Evidence(
+        calls, contacts, messages = json.loads(store.read_bytes().partition(b"\n")[2])
+        return Evidence(
             "",
             calls=tuple(ToolCall(name, utc(time), failed) for name, time, failed in calls),
             contacts=tuple(Contact(id, utc(time), direct) for id, time, direct in contacts),
             messages=tuple(Message(text, sender, utc(time), direct) for text, sender, time, direct in messages),
         )
     except (OSError, ValueError, TypeError):
-        return {}, Evidence("")
+        return Evidence("")
 
 
 def _merged(live: Evidence, kept: Evidence) -> Evidence:

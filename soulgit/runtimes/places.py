@@ -5,11 +5,11 @@ The runtime may run in another folder, as another user or in a container, so a p
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from soulgit.runtimes.config import current_folder, substituted
+from soulgit.runtimes.config import current_folder, path_variable, substituted
 from soulgit.runtimes.runtime import SOUL, Agent, Standing, is_file, is_folder, same_place
 
 
@@ -115,3 +115,18 @@ def standing_in(runtime: str, agent: Agent, workspace: Place, files: list[Path],
 
 def gone(runtime: str, home: Path) -> Standing:
     return Standing("not_loaded", f"{runtime}'s folder {home} is gone; adopt the agent where it is now", None, (home,))
+
+
+def doubted_by(variable: str, found: Standing, usual: Path, agent: Agent, adopted: Sequence[Agent]) -> Standing:
+    """An agent in the `usual` folder may be a leftover if `variable` sends its runtime to one that is not adopted."""
+    chosen = path_variable(variable)
+    if found.state != "loaded" or chosen is None or not _lies_in(agent.home, usual) or _lies_in(chosen, usual):
+        return found
+    if any(_lies_in(known.home, chosen) for known in (agent, *adopted)):
+        return found
+    reason = f"{variable} is set, so {agent.runtime} started from here uses {chosen}, which is not guarded; adopt it"
+    return replace(found, state="unsure", reason=reason)
+
+
+def _lies_in(path: Path, folder: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))

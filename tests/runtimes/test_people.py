@@ -230,7 +230,7 @@ def test_what_nanobot_erases_is_kept(home, write, snapshot):
     assert snapshot(home / ".nanobot") == before
     path.unlink()
     assert read_evidence(home / ".nanobot", "nanobot", kept) == evidence
-    [store] = kept.glob("*.json")
+    [store] = kept.glob("*.jsonl")
     assert store.stat().st_mode & 0o077 == 0
     store.write_text("[1")
     chat(1)

@@ -175,3 +175,35 @@ def test_claude_code_is_adopted_only_when_asked_for(home, write):
     assert agents_at(write(home / "my app/SOUL.md").parent)[0].runtime == "file"
     shutil.rmtree(home / "my app")
     assert [link_standing(agent).state for agent in found[:2]] == ["loaded", "not_loaded"]
+
+
+def test_a_nanobot_workspace_that_no_config_names(home, write):
+    write(home / ".nanobot/config.json", workspace_setting("~/desk"))
+    write(home / ".nanobot/old/.nanobot/workspace-id", "a" * 32)
+    notes = []
+    [agent] = agents_at(write(home / ".nanobot/old/SOUL.md").parent, notes)
+    assert (agent.runtime, ["--workspace" in note for note in notes]) == ("nanobot", [True])
+
+
+def test_a_stray_byte_in_a_comment_hides_no_setting(home, write):
+    write(home / ".openclaw/.env", b"# caf\xe9\nOPENCLAW_WORKSPACE_DIR=~/desk\n")
+    soul = write(home / "desk/SOUL.md")
+    [agent], notes = discover()
+    assert (agent.soul, notes) == (soul, [])
+
+
+@pytest.mark.parametrize(
+    ("variable", "root", "soul"),
+    [
+        ("HERMES_HOME", ".hermes", "SOUL.md"),
+        ("OPENCLAW_STATE_DIR", ".openclaw", "workspace/SOUL.md"),
+        ("CLAUDE_CONFIG_DIR", ".claude", "CLAUDE.md"),
+    ],
+)
+def test_a_home_that_was_copied_and_selected(home, write, monkeypatch, variable, root, soul):
+    [old] = agents_at(write(home / root / soul))
+    monkeypatch.setenv(variable, str(home / root))
+    assert link_standing(old).state == "loaded"
+    monkeypatch.setenv(variable, str(shutil.copytree(home / root, home / "copy")))
+    assert (link_standing(old).state, str(home / "copy") in link_standing(old).reason) == ("unsure", True)
+    assert link_standing(old, agents_at(home / "copy")).state == "loaded"

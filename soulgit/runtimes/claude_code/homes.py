@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from soulgit.runtimes.config import path_variable
-from soulgit.runtimes.places import gone
+from soulgit.runtimes.places import doubted_by, gone
 from soulgit.runtimes.runtime import Agent, Standing, agent_id, is_file, is_folder, same_place
 
 CLAUDE = "CLAUDE.md"
@@ -76,9 +76,7 @@ def records_of(project: Path, config: Path) -> Path:
 def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:
     if not is_folder(agent.soul.parent):
         return gone("Claude Code", agent.soul.parent)
-    depends_on = (agent.soul.parent,)
-    moved = path_variable("CLAUDE_CONFIG_DIR")
-    if moved is None or project_of(agent) or any(same_place(moved, known.home) for known in (agent, *adopted)):
-        return Standing(depends_on=depends_on)
-    reason = f"CLAUDE_CONFIG_DIR is set, so Claude Code started from here loads {moved / CLAUDE}, not {agent.soul}"
-    return Standing("unsure", reason, moved / CLAUDE, depends_on)
+    found = Standing(depends_on=(agent.soul.parent,))
+    if project_of(agent):
+        return found
+    return doubted_by("CLAUDE_CONFIG_DIR", found, Path.home() / ".claude", agent, adopted)

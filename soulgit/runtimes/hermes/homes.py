@@ -6,7 +6,7 @@ from pathlib import Path
 
 from soulgit.runtimes.config import path_variable, read_config
 from soulgit.runtimes.database import tables_in
-from soulgit.runtimes.places import gone
+from soulgit.runtimes.places import doubted_by, gone
 from soulgit.runtimes.runtime import SOUL, Agent, Record, Standing, agent_id, is_file, is_folder, same_place
 
 CONFIG = "config.yaml"
@@ -74,7 +74,7 @@ def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:
         return gone("Hermes", root)
     depends_on = (home, root / "profiles")
     if home == root or (is_folder(home) and not _is_stub(home)):
-        return Standing(depends_on=depends_on)
+        return doubted_by("HERMES_HOME", Standing(depends_on=depends_on), Path.home() / ".hermes", agent, adopted)
     others = [folder for folder in _profiles(root) if is_file(folder / SOUL)]
     others = [folder for folder in others if not any(same_place(folder, known.home) for known in (agent, *adopted))]
     instead = None

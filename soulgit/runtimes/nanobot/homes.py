@@ -67,14 +67,20 @@ def agents(home: Path, notes: list[str]) -> list[Agent]:
         notes += place.notes()
         local = home / "workspace"
         if is_file(local / SOUL) and not same_place(local, place.path):
-            notes.append(f"{home / CONFIG} names {place.path}, so nanobot loads {local} only if given `--workspace`")
+            notes.append(_unnamed(local, home, place))
         return [Agent("nanobot", agent_id("nanobot", instance), place.path / SOUL, home)]
     if not is_workspace(home):
         return []
     for folder in (*installed(), home.parent):
         if is_home(folder) and same_place(_workspace(folder, []).path, home):
             return agents(folder, notes)
+    if is_home(home.parent):
+        notes.append(_unnamed(home, home.parent, _workspace(home.parent, [])))
     return [Agent("nanobot", "nanobot", home / SOUL, home)]
+
+
+def _unnamed(workspace: Path, home: Path, named: Place) -> str:
+    return f"{home / CONFIG} names {named.path}, so nanobot loads {workspace} only if given `--workspace`"
 
 
 def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:

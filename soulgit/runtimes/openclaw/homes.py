@@ -7,7 +7,7 @@ from pathlib import Path
 
 from soulgit.runtimes.openclaw import config as configs
 from soulgit.runtimes.openclaw.config import CONFIG, MAIN, OLD_CONFIG, Config
-from soulgit.runtimes.places import Place, gone, standing_in
+from soulgit.runtimes.places import Place, doubted_by, gone, standing_in
 from soulgit.runtimes.runtime import SOUL, Agent, Standing, agent_id, dig, is_file, is_folder, same_place
 
 DATABASE = "openclaw-agent.sqlite"
@@ -132,7 +132,7 @@ def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:
         found = replace(found, state="unsure", reason=f"{reason}; if it does, put that in {root / '.env'}")
     if found.instead is None and (reason := refusal(agent.soul)):
         return replace(found, state="not_loaded", reason=reason)
-    return found
+    return doubted_by("OPENCLAW_STATE_DIR", found, configs.default_root(), agent, adopted)
 
 
 def _after_removal(agent: Agent, config: Config, found: Standing) -> Standing:
