@@ -2,6 +2,7 @@
 
 import dataclasses
 import inspect
+import pkgutil
 import re
 import sys
 from importlib import import_module
@@ -14,7 +15,7 @@ from soulgit.cli.app import PANELS, build
 
 EVERYWHERE = ("at_workspace", "as_personality", "as_json")
 # Where a result that is named only in quotes may be defined. The front ends reuse some of the names.
-LIBRARY = ("soulgit.workspace.", "soulgit.prompt.layers")
+LIBRARY = ("soulgit.workspace.", "soulgit.machine.", "soulgit.results", "soulgit.prompt.layers")
 NOTICE = "<!-- Written by `make docs`. Edit the code, not this page. -->"
 
 
@@ -90,9 +91,9 @@ def plain(annotation):
 
 def results():
     """The dataclasses that those members return, and all that they hold."""
-    for module in Path(soulgit.__file__).with_name("workspace").glob("*.py"):
-        import_module(f"soulgit.workspace.{module.stem}")
-    import_module("soulgit.prompt.layers")
+    for module in pkgutil.walk_packages(soulgit.__path__, "soulgit."):
+        if module.name.startswith(LIBRARY):
+            import_module(module.name)
 
     def named(annotation, module):
         for word in re.findall(r"[A-Z]\w+", re.sub(r"Literal\[.*?\]", "", plain(annotation))):

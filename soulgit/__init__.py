@@ -9,25 +9,25 @@ TYPE_CHECKING = False  # type checkers read this as true, and it saves importing
 if TYPE_CHECKING:
     from soulgit.errors import SoulgitError
     from soulgit.judge.change import Change
+    from soulgit.results import Proposal, Result, Version, to_json
     from soulgit.soul.document import Soul
     from soulgit.soul.finding import Finding
     from soulgit.soul.scores import alignment
-    from soulgit.workspace.facade import Workspace
-    from soulgit.workspace.results import Proposal, Result, Version, to_json
+    from soulgit.workspace.api import Workspace
     from soulgit.workspace.standalone import compare, validate
 
 _HOMES = {
     "Change": "judge.change",
     "Finding": "soul.finding",
-    "Proposal": "workspace.results",
-    "Result": "workspace.results",
+    "Proposal": "results",
+    "Result": "results",
     "Soul": "soul.document",
     "SoulgitError": "errors",
-    "Version": "workspace.results",
-    "Workspace": "workspace.facade",
+    "Version": "results",
+    "Workspace": "workspace.api",
     "alignment": "soul.scores",
     "compare": "workspace.standalone",
-    "to_json": "workspace.results",
+    "to_json": "results",
     "validate": "workspace.standalone",
 }
 __all__ = [

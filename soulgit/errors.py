@@ -4,11 +4,13 @@
 class SoulgitError(Exception):
     """A refusal: `code` is stable for programs, `message` names the cause and `hint` the next step."""
 
-    def __init__(self, code: str, message: str, hint: str) -> None:
+    def __init__(self, code: str, message: str, hint: str, *, line: int | None = None) -> None:
         super().__init__(code, message, hint)
         self.code = code
         self.message = message
         self.hint = hint
+        self.line = line
+        """The line of the input that is at fault, if there is one."""
 
     def __str__(self) -> str:
         return self.message

@@ -9,14 +9,14 @@ from soulgit.cli.terminal import options, progress, warn
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
-    from soulgit.workspace.base import Base
-    from soulgit.workspace.facade import Workspace
+    from soulgit.workspace.api import Workspace
+    from soulgit.workspace.core.context import Base
 
 Job = TypeVar("Job", bound="Base")
 
 
 def open_workspace() -> "Workspace":
-    from soulgit.workspace.facade import Workspace
+    from soulgit.workspace.api import Workspace
 
     return open_for(Workspace)
 
@@ -28,7 +28,7 @@ def open_for(job: type[Job]) -> Job:
 
 def open_to_guard() -> "Workspace":
     """Spoiling or deleting `soulgit.toml` without a commit must not turn the guard off."""
-    from soulgit.workspace.facade import Workspace
+    from soulgit.workspace.api import Workspace
 
     try:
         return open_workspace()
@@ -58,7 +58,7 @@ def each_personality(ws: "Workspace") -> "list[Workspace]":
 def read_input(file: str) -> bytes:
     """A soul from a file, or from stdin for `-`."""
     from soulgit.soul.schema import MAX_SOUL_BYTES
-    from soulgit.workspace.validating import read_soul
+    from soulgit.workspace.review.validation import read_soul
 
     return sys.stdin.buffer.read(MAX_SOUL_BYTES + 1) if file == "-" else read_soul(file).to_bytes()
 

@@ -9,7 +9,7 @@ from soulgit.cli.views import score
 from soulgit.soul.scores import band
 
 if TYPE_CHECKING:
-    from soulgit.workspace.results import Score
+    from soulgit.results import Score
 
 _STEPS = 10
 _MARGIN = len("1.0 ┤")

@@ -18,12 +18,12 @@ def run(arguments: list[str]) -> int:
 
 def _run(name: str = "", argument: str = "", *_: str) -> int:
     if name == "pre-receive":
-        from soulgit.workspace.sharing.receiving import check_push
+        from soulgit.workspace.remotes.server import check_push
 
         warn(check_push(Path.cwd(), sys.stdin.buffer.read().decode(errors="replace")))
         return 0
-    from soulgit.workspace import plain_git
-    from soulgit.workspace.base import Base
+    from soulgit.workspace.core.context import Base
+    from soulgit.workspace.review import plain_git
 
     # Git runs a hook at the root of the work tree, whatever SOULGIT_WORKSPACE says.
     if name in ("pre-commit", "pre-merge-commit"):

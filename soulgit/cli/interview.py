@@ -9,10 +9,10 @@ from soulgit.cli.terminal import Span, has_colour, out, render, report, warn
 from soulgit.cli.views import change_lines, diff_lines, finding_line, outcome_lines
 from soulgit.cli.wrapping import room
 from soulgit.errors import SoulgitError
+from soulgit.results import Proposal, Result
 from soulgit.soul.document import Soul
-from soulgit.workspace.diffing import Diff, diff_souls
-from soulgit.workspace.facade import Workspace
-from soulgit.workspace.results import Proposal, Result
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.review.diff import Diff, diff_souls
 
 _CHOICES = {"a": "approve", "r": "reject", "p": "pick rules", "e": "edit", "s": "skip", "q": "quit"}
 

@@ -11,7 +11,7 @@ from soulgit.cli.terminal import Line, Span, safe
 from soulgit.cli.views import changed_words, score_line, tally
 from soulgit.cli.wrapping import wrap
 from soulgit.soul.credentials import mask
-from soulgit.workspace.diffing import Diff
+from soulgit.workspace.review.diff import Diff
 
 _COLUMNS = 100
 # Chat programs end a block at any three backticks, and some act on these mentions even inside one.

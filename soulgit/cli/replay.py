@@ -14,7 +14,7 @@ from soulgit import quick
 from soulgit.cli.terminal import options
 
 if TYPE_CHECKING:
-    from soulgit.workspace.base import Base
+    from soulgit.workspace.core.context import Base
 
 _SECOND = 10**9
 
@@ -23,7 +23,7 @@ class Recording:
     """Start one before reading anything that the answer depends on, and `keep` it once the answer is printed."""
 
     def __init__(self, ws: "Base", others: "Callable[[Base], Iterable[Path]]") -> None:
-        from soulgit.workspace.inputs import state_files
+        from soulgit.workspace.guard.inputs import state_files
 
         self._local = ws.path / ".git" / "soulgit"
         self._started = time.time_ns()

@@ -98,7 +98,7 @@ def warn(messages: Iterable[str], label: str = "note") -> None:
 
 
 def print_json(value: object) -> None:
-    from soulgit.workspace.results import to_json
+    from soulgit.results import to_json
 
     _write(sys.stdout, json.dumps(to_json(value), indent=2 if sys.stdout.isatty() else None) + "\n")
 

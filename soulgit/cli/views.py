@@ -12,17 +12,17 @@ from soulgit.soul.schema import section_title
 
 if TYPE_CHECKING:
     from soulgit.judge.change import Change
+    from soulgit.results import Proposal, Result, Version
     from soulgit.soul.finding import Finding
     from soulgit.soul.words import Mark
-    from soulgit.workspace.diffing import Diff
-    from soulgit.workspace.results import Proposal, Result, Version
+    from soulgit.workspace.review.diff import Diff
 
 _LONG_RULE = 80
 _CONTEXT = 24
 
 
 def ago(time: str) -> str:
-    from soulgit.workspace.live import duration
+    from soulgit.workspace.core.live import duration
 
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
     return f"{duration(seconds)} ago" if seconds >= 5 else "just now" if seconds > -60 else time

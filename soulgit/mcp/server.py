@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from soulgit import __version__
 from soulgit.errors import SoulgitError
 from soulgit.mcp.tools import READING, WRITING, Tools
+from soulgit.results import to_json
 from soulgit.soul.credentials import mask
-from soulgit.workspace.results import to_json
 
 _INSTRUCTIONS = (
     "Your soul (SOUL.md) is kept in git, and only your creator changes it. Do not edit the file. Read it with "

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.policy import Source
-from soulgit.workspace.facade import Workspace
+from soulgit.workspace.api import Workspace
 
 Rev = Annotated[str | None, Field(description="A version such as v3, or the id of one of your proposals.")]
 Limit = Annotated[int, Field(ge=1, le=1000, description="At most this many, counted from the newest.")]

@@ -66,4 +66,5 @@ def _not_unicode(name: str, line: int, found: str) -> SoulgitError:
         "encoding",
         f"{name} is in an unknown encoding: line {line} has {found}",
         "save it as UTF-8, for example with `iconv -f WINDOWS-1252 -t UTF-8`",
+        line=line,
     )

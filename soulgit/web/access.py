@@ -18,8 +18,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from soulgit.errors import SoulgitError
 from soulgit.web.render import content_policy
-from soulgit.workspace.base import Role
-from soulgit.workspace.facade import Workspace
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.core.context import Role
 
 # A soul of 1 MiB grows threefold when JSON escapes its letters.
 MAX_BODY_BYTES = 4 * 1024 * 1024

@@ -6,20 +6,20 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from soulgit.results import Proposal, Result, Version
 from soulgit.soul.model import SoulModel
 from soulgit.soul.policy import Source
 from soulgit.web.access import Asking
 from soulgit.web.replies import Refusal, refusals, reply, seen_by
-from soulgit.workspace.base import require_creator
-from soulgit.workspace.blaming import Blame
-from soulgit.workspace.diffing import Diff
-from soulgit.workspace.editing import GenesisInfo
-from soulgit.workspace.personalities import Personality
-from soulgit.workspace.reflecting import Reflection
-from soulgit.workspace.results import Proposal, Result, Version
-from soulgit.workspace.scoring import Drift
-from soulgit.workspace.status import Status
-from soulgit.workspace.validating import Validation
+from soulgit.workspace.core.context import require_creator
+from soulgit.workspace.guard.status import Status
+from soulgit.workspace.history.blame import Blame
+from soulgit.workspace.history.scores import Drift
+from soulgit.workspace.personalities.listing import Personality
+from soulgit.workspace.review.diff import Diff
+from soulgit.workspace.review.editing import GenesisInfo
+from soulgit.workspace.review.reflecting import Reflection
+from soulgit.workspace.review.validation import Validation
 
 router = APIRouter(prefix="/api", responses=refusals(Refusal))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from soulgit.workspace.results import Score
+from soulgit.results import Score
 
 MAX_POINTS = 48
 _COLUMNS = 400

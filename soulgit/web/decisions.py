@@ -10,11 +10,11 @@ from fastapi.responses import RedirectResponse
 from starlette.datastructures import ImmutableMultiDict
 
 from soulgit.errors import SoulgitError
+from soulgit.results import Result
 from soulgit.web.access import Asking, Caller
 from soulgit.web.api import ProposalId
 from soulgit.web.pages import Number
-from soulgit.workspace.base import require_creator
-from soulgit.workspace.results import Result
+from soulgit.workspace.core.context import require_creator
 
 router = APIRouter()
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Path, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
 from soulgit.errors import SoulgitError
+from soulgit.results import Proposal
 from soulgit.soul.policy import SOURCES
 from soulgit.soul.schema import section_title
 from soulgit.web.access import Asking, Caller
@@ -15,10 +16,9 @@ from soulgit.web.api import ProposalId
 from soulgit.web.chart import chart_of
 from soulgit.web.replies import page, seen_by
 from soulgit.web.timeline import page_of, titles_of
-from soulgit.workspace.diffing import Diff
-from soulgit.workspace.facade import Workspace
-from soulgit.workspace.results import Proposal
-from soulgit.workspace.status import AgentStatus
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.guard.status import AgentStatus
+from soulgit.workspace.review.diff import Diff
 
 router = APIRouter()
 

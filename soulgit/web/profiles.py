@@ -7,12 +7,12 @@ from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
 from soulgit.errors import SoulgitError
+from soulgit.results import Proposal, Result, Version
 from soulgit.web.access import Asking
 from soulgit.web.api import Id
 from soulgit.web.replies import refusals, reply
-from soulgit.workspace.facade import Workspace
-from soulgit.workspace.personalities import Personality
-from soulgit.workspace.results import Proposal, Result, Version
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.personalities.listing import Personality
 
 _MAIN = "main"
 

@@ -18,7 +18,7 @@ from soulgit.soul.credentials import mask
 from soulgit.soul.schema import section_title
 from soulgit.soul.words import Mark, word_diff
 from soulgit.web.chart import height
-from soulgit.workspace.live import duration
+from soulgit.workspace.core.live import duration
 
 # Past this, Markdown is shown as written: rendering it would keep the page waiting.
 _MAX_RENDERED = 200_000

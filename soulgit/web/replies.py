@@ -9,11 +9,11 @@ from fastapi import Request, Response
 from fastapi.responses import HTMLResponse
 
 from soulgit.errors import SoulgitError
+from soulgit.results import to_json
 from soulgit.soul.credentials import mask
 from soulgit.web.access import Caller, is_api
 from soulgit.web.render import render
-from soulgit.workspace.diffing import Diff
-from soulgit.workspace.results import to_json
+from soulgit.workspace.review.diff import Diff
 
 _CODES = {
     401: "no_token",

@@ -7,7 +7,7 @@ from soulgit.soul.stamps import rfc3339
 from soulgit.web.chart import chart_of
 from soulgit.web.render import content_policy, render
 from soulgit.web.timeline import Entry, entries, is_routine, titles_of
-from soulgit.workspace.facade import Workspace
+from soulgit.workspace.api import Workspace
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,10 @@ from soulgit.errors import SoulgitError
 from soulgit.web.access import Asking, Caller
 from soulgit.web.profiles import save_soul
 from soulgit.web.replies import Error, Refusal, masked, refusals, reply
-from soulgit.workspace.base import require_creator
-from soulgit.workspace.describing import checked
-from soulgit.workspace.facade import Workspace
-from soulgit.workspace.personalities import Personality
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.core.context import require_creator
+from soulgit.workspace.personalities.listing import Personality
+from soulgit.workspace.personalities.metadata import checked
 
 router = APIRouter(responses=refusals(Refusal))
 

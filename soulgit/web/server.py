@@ -9,7 +9,7 @@ import uvicorn
 from soulgit.errors import SoulgitError
 from soulgit.web.access import Key
 from soulgit.web.app import create_app
-from soulgit.workspace.facade import Workspace
+from soulgit.workspace.api import Workspace
 
 USUAL_PORT = 7685
 

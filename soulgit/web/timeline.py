@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice
 
+from soulgit.results import Version
 from soulgit.soul.document import Soul
 from soulgit.soul.schema import REFLECTION_LABELS, section_title
-from soulgit.workspace.diffing import Diff
-from soulgit.workspace.facade import Workspace
-from soulgit.workspace.results import Version
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.review.diff import Diff
 
 _SHOWN = 20
 _READ = 1000

@@ -7,15 +7,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
+from soulgit.machine.folders import StrPath
+from soulgit.results import Proposal, Result
 from soulgit.soul.edit import add_rule, set_section
 from soulgit.soul.starter import starter
 from soulgit.store import layout
-from soulgit.workspace.base import StrPath
-from soulgit.workspace.birth import metadata
-from soulgit.workspace.creating import Files, create, is_workspace
-from soulgit.workspace.diffing import Diff
-from soulgit.workspace.facade import Workspace
-from soulgit.workspace.results import Proposal, Result
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.personalities.first_version import metadata
+from soulgit.workspace.review.diff import Diff
+from soulgit.workspace.setup.init import Files, create, is_workspace
 
 DAYS = 90
 EVIDENCE = "evidence.jsonl"

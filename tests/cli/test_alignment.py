@@ -5,7 +5,7 @@ import pytest
 from soulgit.cli.chart import chart
 from soulgit.cli.commands.alignment import _rows
 from soulgit.cli.terminal import render
-from soulgit.workspace.results import Score
+from soulgit.results import Score
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from markdown_it import MarkdownIt
 
 from soulgit.cli.terminal import Span, render, width
 from soulgit.cli.wrapping import wrap
-from soulgit.workspace import diffing
-from soulgit.workspace.quotes import Quote, save_quotes
+from soulgit.machine.quotes import Quote, save_quotes
+from soulgit.workspace.review import diff as diffing
 
 
 def test_every_form(ws, cli, home):

@@ -11,7 +11,7 @@ import yaml
 from mcp import Client, StdioServerParameters
 
 from soulgit import to_json
-from soulgit.workspace.pending import MAX_PENDING
+from soulgit.workspace.core.proposals import MAX_PENDING
 
 pytestmark = pytest.mark.anyio
 

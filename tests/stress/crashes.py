@@ -20,7 +20,7 @@ from itertools import count
 from pathlib import Path
 
 from soulgit import SoulgitError, Workspace
-from soulgit.workspace.machine import Link
+from soulgit.machine.state import Link
 
 _CHANGES = {"os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "os.utime"}
 DONE, REFUSED, BUG = 0, 1, 3

@@ -1,8 +1,8 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from soulgit.results import Score
 from soulgit.web.chart import MAX_POINTS, chart_of
-from soulgit.workspace.results import Score
 
 
 def scores(count, dips):

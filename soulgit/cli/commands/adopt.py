@@ -10,7 +10,7 @@ from soulgit.cli.terminal import Line, Span, emit, options, progress, say, warn
 from soulgit.cli.views import finding_line
 
 if TYPE_CHECKING:
-    from soulgit.workspace.adopting import Adoption
+    from soulgit.workspace.setup.links import Adoption
 
 _ORIGINS = {"genesis_prompt": "its Genesis Prompt", "genesis_file": "GENESIS.md", "purpose": "its first purpose"}
 _MOST_FINDINGS = 5
@@ -25,7 +25,7 @@ def run(
     dry_run: DryRun = False,
 ) -> int:
     """Put agents that you already run under soulgit, with their past. Their own files are not changed."""
-    from soulgit.workspace.facade import Workspace
+    from soulgit.workspace.api import Workspace
 
     id = options.personality if id is None else id
     result = Workspace.adopt_into(options.workspace, path, id=id, genesis=genesis, dry_run=dry_run, progress=progress)
@@ -41,7 +41,7 @@ def run(
 
 
 def _lines(result: "Adoption") -> Iterator[Line]:
-    from soulgit.workspace.base import locate
+    from soulgit.machine.folders import locate
 
     if not result.personalities:
         return

@@ -14,9 +14,9 @@ from soulgit.cli.views import change_lines, score, score_line, tally
 from soulgit.cli.wrapping import clipped, room
 
 if TYPE_CHECKING:
-    from soulgit.workspace.diffing import Diff
-    from soulgit.workspace.results import Score
-    from soulgit.workspace.scoring import Drift
+    from soulgit.results import Score
+    from soulgit.workspace.history.scores import Drift
+    from soulgit.workspace.review.diff import Diff
 
 _MOST_ROWS = 30
 _MOST_CHANGES = 12
@@ -31,7 +31,7 @@ def run(
     ] = None,
 ) -> int:
     """Chart how far a soul has moved from its genesis, and name the versions that moved it most."""
-    from soulgit.workspace.scoring import Scoring
+    from soulgit.workspace.history.scores import Scoring
 
     ws = open_for(Scoring)
     drift = cache(lambda: ws.drift(since))  # CSV needs the comparison only for the hint
@@ -99,7 +99,7 @@ def _row(span: "Sequence[Score]") -> _Row:
 
 
 def _comparison(diff: "Diff") -> Iterator[Line]:
-    from soulgit.workspace.diffing import gravity
+    from soulgit.workspace.review.diff import gravity
 
     summary = tally(diff.changes) if diff.changes else "no rule differs"
     yield [Span(f"Today ({diff.new}) against {diff.old}", "bold"), f": {summary}"]

@@ -16,6 +16,6 @@ def run(
     sign: Sign = None,
 ) -> int:
     """Merge a proposal. Its id names exactly the text that you reviewed."""
-    from soulgit.workspace.approving import Approving
+    from soulgit.workspace.review.approving import Approving
 
     return show_result(open_for(Approving).approve(id, sections=section or None, force=force, sign=sign))

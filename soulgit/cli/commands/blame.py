@@ -12,8 +12,8 @@ from soulgit.cli.wrapping import fitted, room, wrap
 from soulgit.soul.schema import section_title
 
 if TYPE_CHECKING:
-    from soulgit.workspace.blaming import Blame
-    from soulgit.workspace.results import Version
+    from soulgit.results import Version
+    from soulgit.workspace.history.blame import Blame
 
 
 def run(
@@ -22,7 +22,7 @@ def run(
     section: SectionFilter = None,
 ) -> None:
     """Show which version gave each rule its words. Moving or re-wrapping a rule does not count."""
-    from soulgit.workspace.blaming import Blaming
+    from soulgit.workspace.history.blame import Blaming
 
     rules = open_for(Blaming).blame(rev, deleted=deleted, section=section)
     view = _grouped if sys.stdout.isatty() else _one_a_line

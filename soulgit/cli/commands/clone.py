@@ -11,7 +11,7 @@ def run(
     folder: Annotated[str | None, typer.Argument(metavar="DIR", help="By default, the repository's name.")] = None,
 ) -> None:
     """Copy a workspace from a git remote, with its proposals and rejections."""
-    from soulgit.workspace.facade import Workspace
+    from soulgit.workspace.api import Workspace
 
     ws = Workspace.clone(url, folder or options.workspace, interactive=sys.stdin.isatty())
     names, waiting = ws.covered(), len(ws.proposals())

@@ -16,7 +16,7 @@ def run(
     unset: Annotated[bool, typer.Option("--unset", help="Remove the setting.")] = False,
 ) -> None:
     """Show or change this machine's settings. They are never committed."""
-    from soulgit.workspace.settings import setting_name
+    from soulgit.workspace.guard.settings import setting_name
 
     if unset and (name is None or value is not None):
         raise SoulgitError("usage", "`--unset` takes a name and no value", "try `soulgit config notify --unset`")

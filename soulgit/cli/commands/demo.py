@@ -14,8 +14,8 @@ def run(
     folder: Annotated[str, typer.Argument(metavar="DIR", help="A new or empty folder.")] = "soulgit-demo",
 ) -> None:
     """Live through 90 days of a made-up agent, and leave its workspace to explore."""
+    from soulgit.workspace.api import Workspace
     from soulgit.workspace.demo import run_demo
-    from soulgit.workspace.facade import Workspace
 
     root = Path(options.workspace or ".", folder)
     demo = run_demo(root)

@@ -29,9 +29,9 @@ def run(
     With no REV: the approved soul against the live file. A proposal: what approving it would do. One version: what it
     changed. Two: from the first to the second.
     """
-    from soulgit.workspace.diffing import Diffing, diff_souls
+    from soulgit.workspace.review.diff import Diffing, diff_souls
+    from soulgit.workspace.review.validation import read_soul
     from soulgit.workspace.standalone import judge_for
-    from soulgit.workspace.validating import read_soul
 
     model = meaning_model or meaning
     if not files:

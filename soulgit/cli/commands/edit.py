@@ -6,7 +6,7 @@ from soulgit.cli.views import show_result
 def run(reason: Reason = "edited by the creator", unlock: Unlock = False, sign: Sign = None) -> int:
     """Edit a copy of the approved soul in `$EDITOR`, and commit it."""
     from soulgit.cli.editor import edited
-    from soulgit.workspace.base import require_creator
+    from soulgit.workspace.core.context import require_creator
 
     ws = open_workspace()
     require_creator(ws.role, "edit the soul")

@@ -19,7 +19,7 @@ def install(
     ] = None,
 ) -> None:
     """Install the hooks. One that is already there is kept, and runs first."""
-    from soulgit.workspace.hooks import Hooking
+    from soulgit.workspace.setup.hooks import Hooking
 
     if signers is not None and not server:
         raise SoulgitError("usage", "`--signers` goes with `--server`", "on this machine, use `soulgit config signers`")
@@ -34,7 +34,7 @@ def install(
 
 def uninstall(server: Server = False) -> None:
     """Remove the hooks, and put back any that were there before."""
-    from soulgit.workspace.hooks import Hooking
+    from soulgit.workspace.setup.hooks import Hooking
 
     report = Hooking.uninstall_server_hook(options.workspace or ".") if server else open_workspace().uninstall_hooks()
     done = (

@@ -16,8 +16,8 @@ def run(
     constitution: Annotated[str | None, typer.Option(metavar="FILE", help="Lock this file's SHA-256 in.")] = None,
 ) -> None:
     """Make a workspace. A SOUL.md that is already there is kept as it is."""
-    from soulgit.workspace.creating import is_workspace
-    from soulgit.workspace.facade import Workspace
+    from soulgit.workspace.api import Workspace
+    from soulgit.workspace.setup.init import is_workspace
 
     root = Path(options.workspace or ".", folder or ".").expanduser()
     existed = is_workspace(root)

@@ -11,7 +11,7 @@ from soulgit.cli.views import approver, score, titles
 from soulgit.cli.wrapping import listing
 
 if TYPE_CHECKING:
-    from soulgit.workspace.results import Version
+    from soulgit.results import Version
 
 
 def run(
@@ -21,7 +21,7 @@ def run(
     grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Only where this phrase came or went.")] = None,
 ) -> None:
     """List a soul's versions, newest first. On a terminal, runs of reflections fold into one line."""
-    from soulgit.workspace.reading import Reading
+    from soulgit.workspace.history.log import Reading
 
     versions = open_for(Reading).log(limit, section=section, source=source, grep=grep)
     fold = sys.stdout.isatty() and not (section or source or grep)

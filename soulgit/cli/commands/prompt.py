@@ -27,7 +27,7 @@ def run(
 ) -> None:
     """Print the system prompt: the approved soul and skills, project files, memory, then an overlay."""
     from soulgit.prompt import time_line
-    from soulgit.workspace.prompting import prompt_inputs
+    from soulgit.workspace.personalities.prompt import prompt_inputs
 
     ws = open_workspace()
     recording = Recording(ws, lambda ws: prompt_inputs(ws, project, layout, session))

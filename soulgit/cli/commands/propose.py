@@ -19,7 +19,7 @@ def run(
     create: Create = False,
 ) -> int:
     """Put a change on a branch, for the creator to decide."""
-    from soulgit.workspace.editing import Editing
+    from soulgit.workspace.review.editing import Editing
 
     text = None if file is None else read_input(file)
     ws = open_for(Editing)

@@ -9,7 +9,7 @@ from soulgit.cli.terminal import Line, Span, emit, warn
 from soulgit.cli.views import change_lines, titles
 
 if TYPE_CHECKING:
-    from soulgit.workspace.remotes import PullResult
+    from soulgit.workspace.remotes.results import PullResult
 
 
 def run(

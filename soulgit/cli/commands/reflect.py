@@ -11,7 +11,7 @@ from soulgit.cli.wrapping import fitted
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
-    from soulgit.workspace.reflecting import Reflection
+    from soulgit.workspace.review.reflecting import Reflection
 
 
 def run(

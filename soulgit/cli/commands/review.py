@@ -12,7 +12,7 @@ def run(meaning: Meaning = False, meaning_model: MeaningModel = None, sign: Sign
     With `--json` it asks nothing, and prints the reviews in that order.
     """
     from soulgit.cli.interview import Interview
-    from soulgit.workspace.base import require_creator
+    from soulgit.workspace.core.context import require_creator
 
     ws, model = open_workspace(), meaning_model or meaning
     if options.json:

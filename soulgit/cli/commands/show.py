@@ -8,7 +8,7 @@ def run(rev: Rev = None, section: SectionFilter = None) -> None:
     """Print the approved soul, or the one at REV, byte for byte."""
     from soulgit.soul.edit import find_section
     from soulgit.soul.schema import FRONTMATTER
-    from soulgit.workspace.reading import Reading
+    from soulgit.workspace.history.log import Reading
 
     ws = open_for(Reading)
     soul = ws.soul(rev)

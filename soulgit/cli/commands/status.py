@@ -12,7 +12,7 @@ from soulgit.cli.terminal import Line, Span, emit, options, render, size, table,
 from soulgit.cli.views import ago, score
 
 if TYPE_CHECKING:
-    from soulgit.workspace.status import AgentStatus, Status
+    from soulgit.workspace.guard.status import AgentStatus, Status
 
 _HEADINGS = ("personality", "state", "version", "alignment", "retention", "pending", "mode")
 _LONGEST_ID = 20
@@ -26,7 +26,7 @@ def run(
     ] = False,
 ) -> int:
     """Every agent's version, scores, inbox and live file. It changes nothing."""
-    from soulgit.workspace.inputs import guarded_files
+    from soulgit.workspace.guard.inputs import guarded_files
 
     ws = open_workspace()
     # The JSON and the full screen also tell when something last checked.

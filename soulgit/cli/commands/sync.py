@@ -6,13 +6,13 @@ from soulgit.cli.replay import Recording
 from soulgit.cli.terminal import Line, emit, warn
 
 if TYPE_CHECKING:
-    from soulgit.workspace.results import Event
-    from soulgit.workspace.syncing import SyncResult
+    from soulgit.results import Event
+    from soulgit.workspace.guard.sync import SyncResult
 
 
 def run() -> int:
     """Keep each unapproved edit as a proposal, and put the approved text back."""
-    from soulgit.workspace.inputs import guarded_files
+    from soulgit.workspace.guard.inputs import guarded_files
 
     ws = open_to_guard()
     recording = Recording(ws, guarded_files)

@@ -17,7 +17,7 @@ def run(
     sign: Sign = None,
 ) -> int:
     """Set a section, or add or remove one rule."""
-    from soulgit.workspace.editing import Editing
+    from soulgit.workspace.review.editing import Editing
 
     ws = open_for(Editing)
     return show_result(

@@ -11,7 +11,7 @@ def run(
     files: Annotated[list[str] | None, typer.Argument(metavar="FILE", help="By default, every live file.")] = None,
 ) -> int:
     """Check souls for errors and warnings. A FILE needs no workspace."""
-    from soulgit.workspace.validating import validate_files
+    from soulgit.workspace.review.validation import validate_files
 
     ws = optional_workspace() if files else open_workspace()
     result = ws.validate(*files or ()) if ws else validate_files(*files or ())

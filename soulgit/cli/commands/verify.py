@@ -9,7 +9,7 @@ from soulgit.cli.views import finding_line
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
-    from soulgit.workspace.verifying import Verification
+    from soulgit.workspace.history.verify import Verification
 
 
 def run(

@@ -11,8 +11,8 @@ from soulgit.cli.terminal import Line, Span, emit, options, out, warn
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
-    from soulgit.workspace.service import Service
-    from soulgit.workspace.watching import Report
+    from soulgit.machine.service import Service
+    from soulgit.workspace.watch.watcher import Report
 
 
 def run(
@@ -42,7 +42,7 @@ def run(
 
 
 def _show(report: "Report") -> None:
-    from soulgit.workspace.results import to_json
+    from soulgit.results import to_json
 
     if options.json:
         out([json.dumps(to_json(report))])

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from soulgit import SoulgitError, Workspace
-from soulgit.workspace.settings import seconds_in
+from soulgit.workspace.guard.settings import seconds_in
 
 
 @pytest.fixture

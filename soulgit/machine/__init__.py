@@ -1,0 +1,1 @@
+"""What only this machine knows and does: links, settings, the outbox and the service."""

@@ -1,0 +1,1 @@
+"""What every job builds on: the context, approved and live texts, proposals and the transaction."""

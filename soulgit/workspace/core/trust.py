@@ -1,0 +1,149 @@
+"""Which version may go live. Plain git can add to the approved branch or cut it, so the newest is not always it."""
+
+from pathlib import Path
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.schema import Limits
+from soulgit.soul.validate import introduced
+from soulgit.store import layout
+from soulgit.store.history import History
+from soulgit.store.numbering import Node
+from soulgit.store.repository import Store
+from soulgit.store.witness import dropped
+from soulgit.workspace.core.approved import Approved, approved, approved_at
+from soulgit.workspace.core.context import Base
+
+REWRITE_HINT = "go back with `soulgit verify --undo-rewrite`, or keep it with `soulgit verify --accept-rewrite`"
+
+
+def trusted(ws: Base, head: Approved) -> tuple[Approved, str | None]:
+    """The newest version that is valid, signed if it has to be, and not lost to a rewrite; and a note if not `head`."""
+    wanted, rewritten = _before_rewrite(ws._store, head)
+    wanted, unsigned = _signed(ws, wanted)
+    wanted, invalid = _valid(ws, wanted)
+    if invalid:
+        wanted, unsigned_too = _signed(ws, wanted)
+        invalid = unsigned_too or invalid
+    return wanted, "; ".join(filter(None, (rewritten, unsigned, invalid))) or None
+
+
+def in_force(ws: Base, personality: str) -> Approved | None:
+    """None for a soul with no signed version."""
+    try:
+        return trusted(ws, approved(ws._store, personality))[0]
+    except SoulgitError as error:
+        if error.code != "unsigned":
+            raise
+        return None
+
+
+def _way_back(good: int, head: Approved, option: str = "") -> str:
+    option += "" if head.personality == layout.MAIN else f" -p {head.personality}"
+    restore = f"`soulgit restore v{good}{option}`"
+    if head.node.number <= good + 1:
+        return restore
+    return f"`soulgit revert v{good + 1}{option}`, which keeps the later versions ({restore} drops them)"
+
+
+def _before_rewrite(store: Store, head: Approved) -> tuple[Approved, str | None]:
+    """`git reset --hard` would otherwise take an approved boundary out of the live file, with no trace in history."""
+    seen = dropped(store)
+    if seen is None:
+        return head, None
+    if store.git.revision(seen) != seen:
+        return head, f"{head.personality}: history was rewritten; check it, then run `soulgit verify --accept-rewrite`"
+    before = _as_committed(store, head, seen)
+    if before is None or before.soul.same_content(head.soul):
+        return head, None
+    cause = f"history was rewritten, so the v{before.node.number} from before that is used"
+    return before, f"{head.personality}: {cause}; {REWRITE_HINT}"
+
+
+def _signed(ws: Base, head: Approved) -> tuple[Approved, str | None]:
+    store, file = ws._store, ws._machine.setting("signers")
+    if not file:
+        return head, None
+    from soulgit.audit.checkpoints import stale_files
+
+    stale = stale_files(store, Path(file), ws._machine.setting("signers-since"), head.commit)
+    notes, wanted = [], head
+    # The text comes from git. The cache only supplies the version's number.
+    good = stale.get(head.path, head.commit)
+    genesis = layout.path_of(head.personality, layout.GENESIS)
+    if head.path not in stale and not store.git.blob_id(head.commit, head.path):
+        hint = f"end its link with `soulgit unlink -p {head.personality}`, or bring it back with a signed commit"
+        raise SoulgitError("unsigned", f"{head.personality} was deleted, so no signed version is in force", hint)
+    if head.path in stale:
+        found = _as_committed(store, head, good) if good else None
+        if found is None:
+            hint = "remove its folder with `git rm -r` and commit, then add it again with `sign` set"
+            raise SoulgitError("unsigned", f"no version of {head.personality} has a trusted signature", hint)
+        wanted, number = found._replace(config=head.config), found.node.number
+        notes.append(f"a change has no trusted signature, so v{number} is used; see `soulgit verify`")
+        notes[0] += f", then {_way_back(number, head, ' --sign')}"
+    for path in (genesis, layout.CONFIG):
+        if path in stale:
+            notes.append(f"a change to {path} has no trusted signature; see `soulgit verify`")
+    if layout.CONFIG in stale:
+        wanted = wanted._replace(config=store.config(stale[layout.CONFIG] or head.commit))
+    return wanted, f"{head.personality}: {'; '.join(notes)}" if notes else None
+
+
+def _as_committed(store: Store, head: Approved, commit: str) -> Approved | None:
+    blob = store.git.blob_id(commit, head.path)
+    node = store.history.at(head.personality, commit) if blob else None
+    if not (blob and node):
+        return None
+    found = approved_at(store, head.personality, node)
+    return found._replace(commit=commit, soul=store.history.blobs.soul(blob))
+
+
+def _valid(ws: Base, head: Approved) -> tuple[Approved, str | None]:
+    store, history = ws._store, ws._store.history
+    key = head.node.commit + head.personality
+    number = history.recall("trusted", [key]).get(key)
+    if number is None:
+        number = _newest_valid(store, history, head)
+        history.remember("trusted", {key: number})
+    if number != head.node.number and ws._machine.setting("signers"):
+        # Going back drops signed changes, and the cache's word is not enough for that.
+        history = History(store.git, None)
+        head = head._replace(node=history.at(head.personality, head.commit) or head.node)
+        number = _newest_valid(store, history, head)
+    node = None if number == head.node.number else history.version(head.personality, head.commit, number)
+    if node is None:
+        return head, None
+    note = (
+        f"{head.personality}: v{number + 1} got past validation with an error, so v{number} is used; "
+        f"see `soulgit verify`, then {_way_back(number, head)}"
+    )
+    return approved_at(store, head.personality, node), note
+
+
+def _newest_valid(store: Store, history: History, head: Approved) -> int:
+    """Each version is judged against the last good one, so a later commit cannot launder an error by keeping it."""
+    doubtful: list[Node] = []
+    good: Node | None = head.node
+    while good:
+        if good.inherited or good.previous is None:
+            break
+        if good.sound and not introduced(None, history.blobs.soul(good.blob), _limits(store, good)):
+            break
+        doubtful.append(good)
+        good = history.previous(good)
+        key = good.commit + head.personality if good else ""
+        if known := history.recall("trusted", [key]).get(key):
+            good = history.version(head.personality, head.commit, known)
+            break
+    good = good or doubtful.pop()
+    for node in reversed(doubtful):
+        if node.sound and not introduced(
+            history.blobs.soul(good.blob), history.blobs.soul(node.blob), _limits(store, node)
+        ):
+            good = node
+    return good.number
+
+
+def _limits(store: Store, node: Node) -> Limits:
+    """A change is judged by the limits from before it."""
+    return store.config(next(iter(store.git.commit(node.commit).parents), node.commit)).limits

@@ -1,0 +1,1 @@
+"""Keeping live files at their approved text, and saying whether that works."""

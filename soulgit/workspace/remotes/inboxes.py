@@ -1,0 +1,96 @@
+"""Keeping two inboxes in step.
+
+A proposal is known by its commit, never by its branch name, which two machines may both have picked. Each machine
+remembers which proposals it has shared with a remote. One of those that is now missing on one side was decided there.
+"""
+
+from collections.abc import Mapping
+
+from soulgit.store import layout, proposals
+from soulgit.store.graph import contains
+from soulgit.store.proposals import ID_LENGTH
+from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.proposals import standing
+from soulgit.workspace.remotes.remote import Remote
+
+_SPACES = (layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
+
+
+def receive(ws: Base, remote: Remote) -> None:
+    """The caller holds the lock, and has taken in the remote's approved branch."""
+    store, theirs = ws._store, remote.proposal_refs()
+    ours, shared = store.git.refs(*_SPACES), set(remote.recall("shared") or ())
+    there, decided = _keys(theirs), _decided(ws, ours, theirs)
+    for ref, target in list(ours.items()):
+        key = _key(ref, target)
+        if (key in decided or key in shared - there) and ref != f"refs/heads/{store.git.head_branch()}":
+            store.writer.set_ref(ref, None, ours.pop(ref))
+    known = _keys(ours) | shared | decided
+    for ref, target in theirs.items():
+        if (key := _key(ref, target)) in known:
+            continue
+        known.add(key)
+        if name := _free_name(ref, target, ours):
+            store.writer.set_ref(name, target, None)
+            ours[name] = target
+        elif ref not in ours:
+            # It found no room here, which must not be taken for a decision.
+            there.discard(key)
+    remote.remember(shared=sorted(there))
+
+
+def outgoing(ws: Base, remote: Remote, shared: set[str], approvals: bool) -> tuple[dict[str, str | None], set[str]]:
+    """The remote's refs to set or remove, and what is shared after that. `approvals`: the approved branch goes too."""
+    git, theirs = ws._store.git, remote.proposal_refs()
+    ours = git.refs(*_SPACES)
+    decided = _decided(ws, ours, theirs)
+    gone = decided | (shared - _keys(ours))
+    updates: dict[str, str | None] = {}
+    for ref, target in theirs.items():
+        if _key(ref, target) in gone and approvals:
+            updates[ref] = None
+    known = _keys(theirs) | shared | decided
+    for ref, target in ours.items():
+        if (key := _key(ref, target)) in known:
+            continue
+        known.add(key)
+        # A branch that has grown keeps its name, and with it any pull request.
+        replaces = ref in updates and (ref.startswith(layout.REJECTED_REFS) or contains(git, target, theirs[ref]))
+        if name := ref if replaces else _free_name(ref, target, {**theirs, **updates}):
+            updates[name] = target
+    there = _keys({ref: target for ref, target in {**theirs, **updates}.items() if target})
+    return updates, (shared & (_keys(ours) | there)) | (_keys(ours) & there)
+
+
+def _decided(ws: Base, *sides: Mapping[str, str]) -> set[str]:
+    """The refs that need no keeping: of an approved proposal, and the branch of a rejected one."""
+    store, tip = ws._store, ws._store.tip()
+    refs = {pair for side in sides for pair in side.items()}
+    rejected = set.intersection(
+        *({ref.rpartition("/")[2] for ref in side if ref.startswith(layout.REJECTED_REFS)} for side in sides)
+    )
+    decided = set()
+    for ref, target in refs:
+        branch = proposals.read_branch(store, ref, target, tip)
+        landed = standing(ws, branch).proposal.state == "approved" if branch else contains(store.git, tip, target)
+        if landed or target[:ID_LENGTH] in rejected:
+            decided.add(_key(ref, target))
+    return decided
+
+
+def _key(ref: str, target: str) -> str:
+    """The folder is part of it, because renaming a personality moves its proposals."""
+    return f"{'/'.join(ref.split('/')[:-1][:4])} {target}"
+
+
+def _keys(refs: Mapping[str, str]) -> set[str]:
+    return {_key(ref, target) for ref, target in refs.items()}
+
+
+def _free_name(ref: str, target: str, taken: Mapping[str, object]) -> str | None:
+    """A rejection's name is its proposal's id, so it can have no other."""
+    names = [ref] if ref.startswith(layout.REJECTED_REFS) else [ref, f"{ref}-{target[:ID_LENGTH]}"]
+    for name in names:
+        if not any(f"{name}/".startswith(f"{other}/") or other.startswith(f"{name}/") for other in taken):
+            return name
+    return None

@@ -1,0 +1,1 @@
+"""Changing a file, and deciding on the changes that others propose."""

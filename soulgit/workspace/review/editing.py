@@ -1,0 +1,204 @@
+"""Changing a soul: directly for its creator, by proposal for anyone else."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from soulgit.errors import SoulgitError
+from soulgit.results import Result
+from soulgit.soul import edit
+from soulgit.soul.document import Soul, checked_text
+from soulgit.soul.merge import merge
+from soulgit.soul.policy import GENESIS, needs_approval
+from soulgit.soul.schema import section_title
+from soulgit.soul.scores import genesis_of
+from soulgit.soul.stamps import authored_texts
+from soulgit.soul.starter import converted
+from soulgit.store import layout, proposals
+from soulgit.store.trailers import Trailers
+from soulgit.workspace.core import live
+from soulgit.workspace.core.approved import Approved, approved, new_warnings, timestamp
+from soulgit.workspace.core.context import Base, require_creator, writes
+from soulgit.workspace.core.proposals import RESTORE_PURPOSE, checked_reason, find_standing, open_proposal
+from soulgit.workspace.core.revisions import resolve
+from soulgit.workspace.core.trust import trusted
+from soulgit.workspace.core.versions import record
+
+_CALLERS = ("human", "agent", "system")
+
+
+@dataclass(frozen=True)
+class GenesisInfo:
+    personality: str
+    text: str
+    origin: str
+    """`genesis_prompt`, `genesis_file`, `purpose` or `whole_text`."""
+    version: int
+    """The version that fixed it."""
+
+
+class Editing(Base):
+    @writes
+    def update(
+        self,
+        section: str,
+        *,
+        set: str | None = None,
+        add: str | None = None,
+        remove: str | None = None,
+        reason: str,
+        source: str = "human",
+        create: bool = False,
+        sign: bool | None = None,
+    ) -> Result:
+        """Set a section, or add or remove one rule (both replace it). The policy picks commit or proposal."""
+        head = approved(self._store, self.personality)
+        soul = _edited(head.soul, section, set, add, remove, create)
+        trailers = Trailers(self._source(source), reason)
+        if needs_approval(trailers.source):
+            return propose_soul(self, head, soul, trailers)
+        return record(self, head, soul, trailers, sign=sign)
+
+    @writes
+    def propose(
+        self,
+        section: str | None = None,
+        *,
+        set: str | None = None,
+        add: str | None = None,
+        remove: str | None = None,
+        text: bytes | str | None = None,
+        reason: str,
+        source: str = "agent",
+        create: bool = False,
+    ) -> Result:
+        """Put an edit of one section, or the whole `text`, on a branch. One with an error is kept as `blocked`."""
+        head = approved(self._store, self.personality)
+        if text is not None and (section, set, add, remove) == (None,) * 4:
+            soul = Soul.parse(text)
+        elif text is None and section is not None:
+            soul = _edited(head.soul, section, set, add, remove, create)
+        else:
+            raise SoulgitError("usage", "a proposal is an edit of one section, or a whole file", "give one of the two")
+        return propose_soul(self, head, soul, Trailers(self._source(source), reason))
+
+    @writes
+    def commit(
+        self,
+        reason: str,
+        *,
+        text: bytes | str | None = None,
+        base: str | None = None,
+        unlock: bool = False,
+        sign: bool | None = None,
+    ) -> Result:
+        """Record the creator's edit of the live file or the work tree's copy, or `text` if it is given.
+
+        `base` is the revision that `text` was made from; what was approved since is kept.
+        """
+        require_creator(self._role, "commit")
+        checked_reason(reason)
+        head = approved(self._store, self.personality)
+        trailers = Trailers("human", reason)
+        if text is not None:
+            start = resolve(self, head, base).soul if base else head.soul
+            return record(self, head, _on_top(head, start, Soul.parse(text)), trailers, unlock=unlock, sign=sign)
+
+        copies = live.copies(self, head, trusted(self, head)[0])
+        changed = tuple(copy for copy in copies if copy.state in ("edited", "retouched") and copy.data is not None)
+        if len({copy.data for copy in changed}) > 1:
+            cause = f"both {changed[0].file} and {changed[1].file} were edited, differently"
+            raise SoulgitError("conflict", cause, "run `soulgit sync` to keep each as a proposal")
+        genesis = self._store.writer.read_work_tree(layout.path_of(head.personality, layout.GENESIS))
+        genesis_file = None if genesis is None else checked_text(genesis, layout.GENESIS)
+        soul = head.soul
+        if changed:
+            blob = self._store.git.blob_id(changed[0].base, head.path)
+            start = self._store.history.blobs.soul(blob) if blob else head.soul
+            soul = _on_top(head, start, Soul.parse(changed[0].data or b""))
+        for copy in copies if not unlock else ():
+            name = self._machine.placed.read().get(copy.key, {}).get("captured")
+            kept = find_standing(self, name) if name else None
+            if kept and kept.is_open and (not changed or (kept.merged and kept.merged.same_content(soul))):
+                return Result("duplicate", proposal=kept.proposal)
+        taken = changed or (copies[0],) * (copies[0].state == "approved")
+        return record(self, head, soul, trailers, genesis_file=genesis_file, unlock=unlock, taken=taken, sign=sign)
+
+    def genesis(self) -> GenesisInfo:
+        """What alignment is measured against."""
+        head = approved(self._store, self.personality)
+        origin = self._store.history.origin(head.node)
+        return GenesisInfo(head.personality, head.genesis.text, head.genesis.origin, origin.number)
+
+    @writes
+    def set_genesis(
+        self, text: str | None = None, *, rev: str | None = None, reason: str, sign: bool | None = None
+    ) -> Result:
+        """Measure from now on against `text`, or against the purpose (else the whole text) at `rev`."""
+        require_creator(self._role, "set the genesis")
+        head = approved(self._store, self.personality)
+        if (text is None) == (rev is None):
+            raise SoulgitError("usage", "a genesis comes from a text or from a version", "give one of the two")
+        if rev is not None:
+            past = resolve(self, head, rev).soul
+            text = past.body("core_purpose") or "".join(authored_texts(past))
+        text = checked_text(text or "", "the genesis").strip()
+        if not text:
+            raise SoulgitError("usage", "the genesis is empty", "say what the agent is for")
+        soul, file = head.soul, f"{text}\n"
+        if "genesis_prompt" in soul.by_key and "\n#" not in f"\n{text}":
+            soul, file = edit.set_section(soul, "genesis_prompt", text), ""
+        elif genesis_of(soul, file).text != text:
+            soul = edit.set_section(soul, "genesis_prompt", "")
+        trailers = Trailers("human", reason, unlock=(GENESIS,))
+        result = record(self, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
+        for branch in proposals.branches(self._store, head.personality, rejected=False) if result.version else ():
+            if branch.trailers.source == "reflection" and branch.slug.startswith(RESTORE_PURPOSE):
+                proposals.remove(self._store, branch)
+                result.notes.append(f"proposal {branch.id} is withdrawn: it led back to the earlier genesis")
+        return result
+
+    @writes
+    def convert(self, purpose: str = "") -> Result:
+        """Propose the same text as soul/v1. A soul with no purpose and no stated genesis needs `purpose`."""
+        head = approved(self._store, self.personality)
+        history = self._store.history
+        first = history.version(head.personality, head.commit, head.node.first) or head.node
+        soul = converted(head.soul, head.genesis, datetime.fromisoformat(timestamp(first.time)), purpose)
+        return propose_soul(self, head, soul, Trailers(self._source("system"), "convert to soul/v1"), slug="convert")
+
+    def _source(self, source: str) -> str:
+        if source not in _CALLERS:
+            raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(_CALLERS)}")
+        return "agent" if self._role == "agent" else source
+
+
+def propose_soul(ws: Base, head: Approved, soul: Soul, trailers: Trailers, slug: str = "") -> Result:
+    result = open_proposal(ws, head, soul, trailers, slug=slug)
+    if result.result != "proposed":
+        return result
+    return replace(result, changes=head.changes(soul), findings=new_warnings(ws, head, soul))
+
+
+def _edited(soul: Soul, section: str, text: str | None, add: str | None, remove: str | None, create: bool) -> Soul:
+    if (text is None) == (add is None and remove is None):
+        hint = "give `--set TEXT`, or `--add RULE`, `--remove RULE` or both"
+        raise SoulgitError("usage", "an edit either sets a section or changes a rule", hint)
+    for given in (section, text, add, remove):
+        checked_text(given or "", "the text")
+    if text is not None:
+        return edit.set_section(soul, section, text, create)
+    if add is not None and remove is not None:
+        return edit.replace_rule(soul, section, remove, add)
+    return (
+        edit.add_rule(soul, section, add, create) if add is not None else edit.remove_rule(soul, section, remove or "")
+    )
+
+
+def _on_top(head: Approved, start: Soul, soul: Soul) -> Soul:
+    """An edit that began at `start`, applied to today's soul."""
+    merged, conflicts = merge(start, head.soul, soul)
+    if conflicts:
+        cause = f"the edit conflicts with v{head.node.number} in {', '.join(map(section_title, conflicts))}"
+        raise SoulgitError("conflict", cause, "make it again on the current text with `soulgit edit`")
+    # With nothing to merge, the text is taken exactly as it was written.
+    return soul if start.same_content(head.soul) else merged

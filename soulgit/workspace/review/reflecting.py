@@ -1,0 +1,285 @@
+"""Reflection: keeping the reflection lines current, and proposing what the evidence suggests."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from soulgit import runtimes
+from soulgit.errors import SoulgitError
+from soulgit.judge.compare import Change
+from soulgit.machine.folders import StrPath
+from soulgit.machine.quotes import Quote, save_quotes
+from soulgit.results import Proposal, Version
+from soulgit.soul.credentials import mask
+from soulgit.soul.document import Soul
+from soulgit.soul.edit import set_reflection_line, set_section
+from soulgit.soul.evidence import Evidence
+from soulgit.soul.merge import changed_sections
+from soulgit.soul.scores import alignment
+from soulgit.soul.stamps import reflection_lines, rfc3339
+from soulgit.store import proposals
+from soulgit.store.trailers import Trailers
+from soulgit.workspace.core.approved import Approved, approved, newly_dropped, runtime_findings
+from soulgit.workspace.core.context import Base, writes
+from soulgit.workspace.core.proposals import RESTORE_PURPOSE, earlier_proposal, open_proposal, standing
+from soulgit.workspace.core.versions import record
+
+if TYPE_CHECKING:
+    from soulgit.reflection.suggestions import Suggestion
+
+MAX_PROPOSALS = 5
+_OFFER = "reflection-lines"
+
+
+@dataclass(frozen=True)
+class Payment:
+    type: str
+    cents: int
+    direction: str
+    time: str | None
+    description: str
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What the evidence holds. `runtime` is None if there was none to read."""
+
+    runtime: str | None = None
+    tools: dict[str, int] = field(default_factory=dict)
+    failures: dict[str, int] = field(default_factory=dict)
+    contacts: list[str] = field(default_factory=list)
+    transactions: list[Payment] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reflection:
+    personality: str
+    alignment: float
+    evidence: Activity
+    auto_updated: list[str] = field(default_factory=list)
+    proposals: list[Proposal] = field(default_factory=list)
+    """Those that this run opened."""
+    version: Version | None = None
+    changes: list[Change] = field(default_factory=list)
+    """Of the reflection lines, and in a dry run also what would be proposed."""
+    request: list[dict[str, str]] | None = None
+    """In a dry run with a model: the messages that would be sent."""
+    notes: list[str] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    """What failed while the rest was done."""
+
+
+@dataclass(frozen=True)
+class _Idea:
+    soul: Soul
+    reason: str
+    evidence: str = ""
+    slug: str = ""
+    quotes: tuple[Quote, ...] = ()
+
+
+class Reflecting(Base):
+    def activity(self, evidence: StrPath | None = None) -> Activity:
+        """Read the evidence and change nothing."""
+        return _activity(self._evidence(evidence))
+
+    def reflect(
+        self,
+        evidence: StrPath | None = None,
+        *,
+        dry_run: bool = False,
+        model: str | None = None,
+        endpoint: str | None = None,
+        timeout: float = 120,
+    ) -> Reflection:
+        """Commit the reflection lines and open at most five proposals. Only `model` uses the network."""
+        head = approved(self._store, self.personality)
+        endpoint = endpoint or os.environ.get("SOULGIT_ENDPOINT")
+        if model and not endpoint and not dry_run:
+            raise SoulgitError("usage", "a model needs an endpoint", "give `--endpoint URL`, or set SOULGIT_ENDPOINT")
+        notes: list[str] = []
+        problems: list[str] = []
+        try:
+            read = self._evidence(evidence)
+            notes += read.notes
+        except SoulgitError as error:
+            if evidence is not None or model or error.code != "no_evidence":
+                raise
+            read = None
+            notes.append(f"no evidence was read, so only the purpose was checked: {error.message}; {error.hint}")
+
+        suggestions: list[Suggestion] = []
+        request = None
+        if read:
+            from soulgit.reflection.suggestions import suggest
+
+            rejected = self._rejected_rules(head)
+            suggestions = suggest(head.soul, read, rejected)
+        if read and model:
+            from soulgit.reflection import model as llm
+
+            # The model may take minutes, so it is asked before the lock is taken.
+            try:
+                if dry_run:
+                    request = llm.request(head.soul, read, rejected)
+                else:
+                    key = os.environ.get("SOULGIT_API_KEY")
+                    answer = llm.ask(
+                        head.soul,
+                        read,
+                        model=model,
+                        endpoint=endpoint or "",
+                        api_key=key,
+                        timeout=timeout,
+                        rejected=rejected,
+                    )
+                    suggestions += answer.suggestions
+                    notes += [f"dropped {why}" for why in answer.dropped]
+            except SoulgitError as error:
+                problems.append(f"{error.message}; {error.hint}")
+        result = self._apply(read, suggestions, dry_run)
+        return replace(result, request=request, notes=notes + result.notes, problems=problems)
+
+    def _evidence(self, path: StrPath | None) -> Evidence:
+        if path is not None:
+            return runtimes.read_evidence(Path(path))
+        link = self._machine.link(self.personality)
+        if link is None or link.runtime not in runtimes.RUNTIMES:
+            cause = f"{self.personality} is not linked to a runtime"
+            raise SoulgitError("no_evidence", cause, "name its records with `--evidence PATH`")
+        return runtimes.read_evidence(link.home, link.runtime)
+
+    def _rejected_rules(self, head: Approved) -> list[str]:
+        rules = []
+        for branch in proposals.branches(self._store, head.personality):
+            old, new = branch.souls(self._store)
+            if branch.rejection and branch.trailers.source == "reflection" and old and new:
+                known = {rule.text for _, rule in old.rules()}
+                rules += [rule.text for _, rule in new.rules() if rule.text not in known]
+        return rules[::-1]
+
+    @writes
+    def _apply(self, evidence: Evidence | None, suggestions: "list[Suggestion]", dry_run: bool) -> Reflection:
+        head = approved(self._store, self.personality)
+        notes: list[str] = []
+        changes: list[Change] = []
+        ideas: list[_Idea] = []
+        updated: tuple[str, ...] = ()
+        version = None
+        lined = self._with_lines(head, evidence, notes) if evidence else head.soul
+        if evidence and lined != head.soul:
+            counts = f"{evidence.runtime}: {len(evidence.calls)} tool calls, {len(evidence.transactions)} transactions"
+            if not (head.soul.is_v1 or reflection_lines(head.soul)):
+                if not self._has_asked(head, _OFFER):
+                    ideas.append(
+                        _Idea(lined, "keep lines on tools, contacts and money current from now on", counts, _OFFER)
+                    )
+            else:
+                updated, changes = changed_sections(head.soul, lined), head.changes(lined)
+                if not dry_run:
+                    result = record(
+                        self, head, lined, Trailers("reflection", "new evidence", evidence=counts), verb="reflect on"
+                    )
+                    version, notes = result.version, notes + result.notes
+                    head = approved(self._store, head.personality)
+
+        opened: list[Proposal] = []
+        count = 0
+        for idea in (*self._drift(head), *ideas, *_ideas(head.soul, suggestions)):
+            if head.errors(idea.soul) or newly_dropped(self, head, idea.soul):
+                notes.append(f"not proposed, as the soul would be invalid or its runtime would drop it: {idea.reason}")
+            elif earlier_proposal(self, head.personality, head.soul, idea.soul):
+                continue
+            elif (count := count + 1) > MAX_PROPOSALS:
+                notes.append(f"one run opens at most {MAX_PROPOSALS} proposals; reflect again for more")
+                break
+            elif dry_run:
+                changes += head.changes(idea.soul)
+            else:
+                trailers = Trailers("reflection", idea.reason, evidence=idea.evidence)
+                if proposal := open_proposal(self, head, idea.soul, trailers, slug=idea.slug).proposal:
+                    save_quotes(self._machine, proposal.id, idea.quotes)
+                    opened.append(proposal)
+        activity = _activity(evidence) if evidence else Activity()
+        return Reflection(
+            head.personality, head.node.alignment, activity, list(updated), opened, version, changes, notes=notes
+        )
+
+    def _with_lines(self, head: Approved, evidence: Evidence, notes: list[str]) -> Soul:
+        from soulgit.reflection.lines import reflection_lines as lines_for
+
+        def allowed(line: str) -> bool:
+            # Alone, a line is no soul to a runtime that shows only the sections that it knows.
+            probe = Soul(f"## Core Purpose\nHelp.\n\n## Capabilities\n{line}\n")
+            return not any(map(runtimes.drops, runtime_findings(self, head.personality, probe)))
+
+        lines = lines_for(evidence, allowed)
+        notes += lines.skipped
+        soul = head.soul
+        for (key, label), value in lines.values.items():
+            changed = set_reflection_line(soul, key, label, value)
+            if changed != soul and newly_dropped(self, head, changed):
+                notes.append(f"`{label}` was left as it is: with the new line the runtime would drop the soul")
+            else:
+                soul = changed
+        return soul
+
+    def _drift(self, head: Approved) -> Iterator[_Idea]:
+        genesis, score = head.genesis, head.node.alignment
+        if (
+            score >= head.config.drift
+            or not genesis.measures_purpose(head.soul)
+            or self._has_asked(head, RESTORE_PURPOSE)
+        ):
+            return
+        try:
+            restored = set_section(head.soul, "core_purpose", genesis.text)
+        except SoulgitError:  # a genesis with sections of its own is a whole soul, not a purpose
+            return
+        reason = f"alignment is {score:.2f}, so the purpose has drifted from the genesis"
+        yield _Idea(restored, reason, slug=RESTORE_PURPOSE)
+
+    def _has_asked(self, head: Approved, slug: str) -> bool:
+        """A rejected purpose stays rejected until the purpose has drifted far from that one too."""
+        for branch in proposals.branches(self._store, head.personality):
+            if branch.slug.startswith(slug) and branch.trailers.source == "reflection":
+                then = branch.souls(self._store)[0]
+                if not branch.rejection:
+                    if standing(self, branch).is_open:
+                        return True
+                elif (
+                    slug == _OFFER
+                    or not then
+                    or alignment(head.soul.body("core_purpose"), then.body("core_purpose")) >= head.config.drift
+                ):
+                    return True
+        return False
+
+
+def _ideas(soul: Soul, suggestions: "list[Suggestion]") -> Iterator[_Idea]:
+    for suggestion in suggestions:
+        try:
+            changed = suggestion.apply(soul)
+        except SoulgitError:  # the soul has changed since the suggestion was made
+            continue
+        quotes = tuple(Quote(quote.sender, _time(quote.time), quote.text) for quote in suggestion.quotes)
+        if changed != soul:
+            yield _Idea(changed, suggestion.reason, suggestion.summary, quotes=quotes)
+
+
+def _activity(evidence: Evidence) -> Activity:
+    from soulgit.reflection.lines import summary
+
+    counted = summary(evidence)
+    transactions = [
+        Payment(mask(entry.type), entry.cents, entry.direction, _time(entry.time), mask(entry.description))
+        for entry in evidence.transactions[-5:]
+    ]
+    return Activity(evidence.runtime, counted.tools, counted.failures, list(counted.contacts), transactions)
+
+
+def _time(time: datetime | None) -> str | None:
+    return rfc3339(time) if time else None

@@ -1,0 +1,1 @@
+"""Making a workspace, and taking agents into it."""

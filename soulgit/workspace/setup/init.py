@@ -1,0 +1,233 @@
+"""Making a workspace, in a new repository or one that is already there."""
+
+import hashlib
+import os
+import shutil
+from collections.abc import Callable
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Self
+
+from soulgit import runtimes
+from soulgit.errors import SoulgitError
+from soulgit.machine.folders import StrPath, default_folder
+from soulgit.soul.document import Soul, checked_text
+from soulgit.soul.merge import changed_sections
+from soulgit.soul.model import soul_name
+from soulgit.soul.policy import GENESIS
+from soulgit.soul.starter import DEFAULT_GENESIS, starter
+from soulgit.soul.validate import introduced
+from soulgit.store import layout
+from soulgit.store.config import new_config, parse_config
+from soulgit.store.files import read_file, writing_to
+from soulgit.store.git import Git
+from soulgit.store.locks import WorkspaceLock
+from soulgit.store.repository import Store
+from soulgit.store.trailers import Trailers
+from soulgit.store.witness import witness
+from soulgit.workspace.core.approved import refusal
+from soulgit.workspace.core.context import Base, require_creator, role_of
+from soulgit.workspace.personalities.first_version import check_beside, check_first_version, metadata
+from soulgit.workspace.review.validation import read_soul
+from soulgit.workspace.setup.hooks import hooks_folder, install
+
+Files = dict[str, bytes]
+_UNFINISHED = "soulgit/unfinished"
+
+
+class Creating(Base):
+    @classmethod
+    def init(
+        cls,
+        path: StrPath = ".",
+        *,
+        genesis: str | None = None,
+        name: str | None = None,
+        address: str | None = None,
+        creator: str | None = None,
+        constitution: StrPath | None = None,
+    ) -> Self:
+        """Make `path` a workspace. Souls that are there stay untouched; a workspace that is there is just opened."""
+        root = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+        if is_workspace(root):
+            return cls.open(root)
+        fields = {"name": name, "address": address, "creator": creator, "constitution_hash": _hash_of(constitution)}
+        given = {key: value for key, value in fields.items() if value}
+        now = datetime.now(UTC)
+        purpose = checked_text(genesis or "", "the genesis").strip()
+        return cls(create(root, lambda: _first_files(root, purpose, given, now), now))
+
+
+def is_workspace(root: Path) -> bool:
+    config = read_file(root / layout.CONFIG)
+    if config is None or _lacks_repository(root):
+        return False
+    git = Git(root)
+    tip = git.ref(f"refs/heads/{parse_config(config).branch}")
+    return bool(tip and git.blob_id(tip, layout.CONFIG))
+
+
+def create(root: Path, first_files: Callable[[], Files], when: datetime, demo: bool = False) -> Store:
+    """Check everything, then make the repository if there is none and commit the files with `soulgit.toml`."""
+    require_creator(role_of(None), "create a workspace")
+    is_new = _lacks_repository(root)
+    _check_place(root, is_new)
+    if not is_new:
+        # An interrupted `init` may have left files that would now pass for the user's own.
+        Store(Git(root), "main").writer.recover()
+    files = first_files()
+    existing = read_file(root / layout.CONFIG)
+    branch = parse_config(existing).branch if existing else "main"
+    try:
+        git = _make_repository(root, branch) if is_new else Git(root)
+        git.staged(git.git_dir / "index")  # an index that pygit2 cannot read is named before any write
+        branch = branch if existing else git.head_branch() or branch
+        store = Store(git, branch)
+        files[layout.CONFIG] = existing or new_config(branch, demo)
+        with store.writer.locked():
+            _commit_first(store, files, when)
+            witness(store)
+    except SoulgitError as error:
+        if is_new and error.code != "busy" and not any((root / ".git" / "refs" / "heads").rglob("*")):
+            shutil.rmtree(root / ".git", ignore_errors=True)
+        raise
+    return store
+
+
+def _lacks_repository(root: Path) -> bool:
+    """True too for what an interrupted `_make_repository` leaves."""
+    folder = root / ".git"
+    if not folder.is_dir():
+        return not os.path.lexists(folder)
+    return (folder / _UNFINISHED).exists() or {file.name for file in folder.iterdir()} <= {"soulgit"}
+
+
+def _make_repository(root: Path, branch: str) -> Git:
+    marker = root / ".git" / _UNFINISHED
+    with WorkspaceLock(marker.parent).held(), writing_to(root):
+        if not _lacks_repository(root):
+            return Git(root)
+        marker.touch()
+        for name in ("config.lock", "HEAD.lock"):
+            (root / ".git" / name).unlink(missing_ok=True)
+        git = Git.create(root, branch)
+        # A `core.hooksPath` outside the repository is shared with others, so it is only written on request.
+        if git.root in hooks_folder(git).parents:
+            install(git)
+        marker.unlink()
+    return git
+
+
+def _commit_first(store: Store, files: Files, when: datetime) -> None:
+    git = store.git
+    tip = git.ref(f"refs/heads/{store.branch}")
+    if tip and git.blob_id(tip, layout.CONFIG):
+        if store.writer.read_work_tree(layout.CONFIG) is not None:
+            return  # another `init` was quicker
+        cause = f"{git.root} is a workspace whose {layout.CONFIG} was deleted"
+        raise SoulgitError("bad_config", cause, f"run `git restore --source=HEAD {layout.CONFIG}`")
+    # Where git converts line ends, the file as git reads it is the one to commit.
+    found = {path: store.writer.read_work_tree(path) for path in files}
+    stored = {path: (b"\r\n" in data and found[path]) or data for path, data in files.items()}
+    new = {path: data for path, data in stored.items() if not tip or git.read(tip, path) != data}
+    store.writer.commit(tip, new, _first_message(store, tip, new), when)
+
+
+def _check_place(root: Path, is_new: bool) -> None:
+    adopt = f"run `soulgit adopt {root}`, which keeps the history elsewhere"
+    if root.exists() and not root.is_dir():
+        raise SoulgitError("bad_path", f"{root} is a file, not a folder", f"name a folder, or {adopt}")
+    if runtime := runtimes.runtime_of(root):
+        raise SoulgitError(
+            "runtime_folder", f"{root} belongs to {runtime}, whose folder soulgit never makes a repository of", adopt
+        )
+    if is_new and (root / "HEAD").is_file() and (root / "objects").is_dir():
+        raise SoulgitError("bad_path", f"{root} is a bare repository", "clone it, and run `soulgit init` in the clone")
+    if root in (adopted := default_folder()).parents and (adopted / layout.CONFIG).exists():
+        cause = f"a workspace at {root} would hide the one at {adopted} from every command run below it"
+        raise SoulgitError("bad_path", cause, "give it a folder of its own: `soulgit init DIR`")
+    if (root / layout.SOUL).is_symlink():
+        raise SoulgitError("bad_path", f"{root / layout.SOUL} is a symlink", adopt)
+    outer = next((folder for folder in root.parents if (folder / ".git").exists()), None)
+    if is_new and outer and (root / layout.SOUL).exists():
+        git = Git(outer)
+        if (root / layout.SOUL).relative_to(outer).as_posix() in git.staged(git.git_dir / "index"):
+            raise SoulgitError("tracked_elsewhere", f"the repository at {outer} already tracks this soul", adopt)
+
+
+def _first_files(root: Path, genesis: str, fields: dict[str, str], now: datetime) -> Files:
+    files: Files = {}
+    found = [file.parent.name for file in sorted(root.glob(f"{layout.PERSONALITIES}/*/{layout.SOUL}"))]
+    for name in found:
+        if not layout.is_id(name) or name == layout.MAIN:
+            hint = "rename the folder to 1 to 64 of a-z, 0-9, _ and -, other than `main`"
+            raise SoulgitError("bad_id", f"{layout.PERSONALITIES}/{name} is not a personality's folder name", hint)
+    for personality in (layout.MAIN, *found):
+        path = layout.path_of(personality)
+        if personality != layout.MAIN or (root / path).exists():
+            soul = read_soul(root / path)
+            check_first_version(soul, path)
+        else:
+            soul = _starter(root, genesis, fields, now)
+            genesis, fields = "", {}
+        files[path] = soul.to_bytes()
+        is_main = personality == layout.MAIN
+        defaults = {layout.METADATA: metadata(personality, (is_main and fields.get("name")) or soul_name(soul))}
+        if is_main and (text := _genesis_file(root, soul, genesis, fields)):
+            defaults[layout.GENESIS] = text
+        for name in (layout.METADATA, layout.GENESIS):
+            path = layout.path_of(personality, name)
+            if data := read_file(root / path) or defaults.get(name):
+                check_beside(path, checked_text(data, path))
+                files[path] = data
+    return files
+
+
+def _starter(root: Path, genesis: str, fields: dict[str, str], now: datetime) -> Soul:
+    for file in root.iterdir() if root.is_dir() else ():
+        if file.name.casefold() == layout.SOUL.casefold():
+            raise SoulgitError("bad_path", f"{file} is not spelled {layout.SOUL}", "rename it, or `soulgit adopt` it")
+    stated = read_file(root / layout.GENESIS)
+    soul = starter(
+        genesis or (checked_text(stated, layout.GENESIS).strip() if stated else "") or DEFAULT_GENESIS, now, fields
+    )
+    if errors := introduced(None, soul):
+        raise refusal(errors)
+    return soul
+
+
+def _genesis_file(root: Path, soul: Soul, genesis: str, fields: dict[str, str]) -> bytes | None:
+    """For a soul that was already there, which `init` never edits."""
+    if set(fields) - {"name"}:
+        cause = f"{layout.SOUL} exists, so it cannot be given an address, creator or constitution"
+        raise SoulgitError("soul_exists", cause, "run `init` without them, then add them with `soulgit edit`")
+    stated = soul.body("genesis_prompt") or checked_text(read_file(root / layout.GENESIS) or b"", layout.GENESIS)
+    if genesis and stated.strip() and stated.split() != genesis.split():
+        hint = "run `init` without it, then `soulgit genesis --set TEXT`"
+        raise SoulgitError("soul_exists", "this soul already states another genesis", hint)
+    return f"{genesis}\n".encode() if genesis and not stated.strip() else None
+
+
+def _first_message(store: Store, tip: str | None, files: Files) -> str:
+    souls = {owner: Soul.parse(data) for path, data in files.items() if (owner := layout.owner_of(path))}
+    past = {name: store.history.latest(name, tip) if tip else None for name in (layout.MAIN, *souls)}
+    olds = {name: store.history.blobs.soul(node.blob) if node else None for name, node in past.items()}
+    sections = tuple(dict.fromkeys(key for name, soul in souls.items() for key in changed_sections(olds[name], soul)))
+    restarts = layout.GENESIS in files and past[layout.MAIN] is not None
+    trailers = Trailers(
+        source="human" if any(past.values()) else "genesis" if souls else "system",
+        reason="taken under soulgit as it was" if any(past.values()) else "first version" if souls else "new workspace",
+        personality=tuple(dict.fromkeys([*souls, *([layout.MAIN] if restarts else [])])),
+        section=sections,
+        unlock=(GENESIS,) if restarts else (),
+    )
+    return trailers.message(f"{', '.join(list(souls)[:3])}: start with soulgit" if souls else "Start with soulgit")
+
+
+def _hash_of(constitution: StrPath | None) -> str | None:
+    if constitution is None:
+        return None
+    data = read_file(Path(constitution))
+    if data is None:
+        raise SoulgitError("no_file", f"there is no constitution at {constitution}", "check the path")
+    return f"sha256:{hashlib.sha256(data).hexdigest()}"

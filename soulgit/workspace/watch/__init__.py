@@ -1,0 +1,1 @@
+"""Syncing whenever a guarded file changes."""

@@ -1,0 +1,80 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+PROJECT = Path(__file__).parents[3]
+
+
+def append(ws, text):
+    with (ws.path / "SOUL.md").open("a") as file:
+        file.write(text)
+    return len((ws.path / "SOUL.md").read_text().splitlines())
+
+
+@pytest.mark.parametrize("how", [("-a",), ("SOUL.md",), ()])
+def test_git_commit_refuses_an_invalid_soul_and_completes_a_valid_one(ws, git, how):
+    def commit(status):
+        if not how:
+            git("add", "SOUL.md")
+        return git("commit", "-m", "by hand", *how, status=status)
+
+    line = append(ws, "\n## Values\n")
+    assert f"SOUL.md:{line}: error" in commit(1)
+    git("restore", "--staged", "--worktree", "SOUL.md")
+    append(ws, "\n## Notes\nHello.\n")
+    commit(0)
+    assert git("log", "-1", "--format=%(trailers)").split("\n") == [
+        "Soul-Source: external", "Soul-Reason: by hand", "Soul-Personality: main", "Soul-Section: notes"
+    ]  # fmt: skip
+
+
+def test_a_merge_that_is_clean_but_invalid_is_refused(ws, git):
+    git("switch", "-c", "side")
+    append(ws, "\n## Notes\nOne.\n")
+    git("commit", "-anm", "side")
+    git("switch", "main")
+    ws.commit("x", text=ws.soul().text.replace("## Values", "## Notes\nTwo.\n\n## Values"))
+    assert "repeated" in git("merge", "--no-edit", "side", status=1)
+
+
+def test_a_commit_of_other_files_starts_no_python(ws, git):
+    shared = ws.path / ".git/hooks/soulgit-hook.sh"
+    shared.write_text(shared.read_text().replace(sys.executable, "/bin/false"))
+    (ws.path / "notes.txt").write_text("x")
+    git("add", "notes.txt")
+    git("commit", "-m", "notes")
+    append(ws, "\n## Notes\n")
+    git("commit", "-am", "soul", status=1)
+
+
+def test_an_existing_hook_is_chained_under_hooks_path_and_restored(ws, git):
+    git("config", "core.hooksPath", "my hooks")
+    hook = ws.path / "my hooks/pre-commit"
+    hook.parent.mkdir()
+    hook.write_text("#!/bin/sh\necho mine >&2\nexit 1\n")
+    hook.chmod(0o755)
+    assert ws.install_hooks().chained == ws.install_hooks().chained == ["pre-commit"]
+    assert "mine" in git("commit", "--allow-empty", "-m", "x", status=1)
+    ws.uninstall_hooks()
+    assert ([*hook.parent.iterdir()], "echo mine" in hook.read_text()) == ([hook], True)
+
+
+def test_the_pre_commit_framework_runs_the_shipped_hook(ws, git, monkeypatch):
+    """With the installed program, since building the hook's own environment would need the network."""
+    entry = (PROJECT / ".pre-commit-hooks.yaml").read_text().replace("language: python", "language: system")
+    (ws.path / ".pre-commit-config.yaml").write_text(
+        "repos:\n- repo: local\n  hooks:\n" + "".join(f"  {line}\n" for line in entry.splitlines())
+    )
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+
+    def framework():
+        git("add", ".")
+        return subprocess.run([sys.executable, "-m", "pre_commit", "run"], capture_output=True, text=True)
+
+    append(ws, "\n## Notes\nHello.\n")
+    assert "Passed" in framework().stdout
+    line = append(ws, "\n## Values\n")
+    refused = framework()
+    assert (refused.returncode, f"SOUL.md:{line}: error" in refused.stdout) == (1, True)
