@@ -15,7 +15,7 @@ from soulgit.cli.app import PANELS, build
 
 EVERYWHERE = ("at_workspace", "as_personality", "as_json")
 # Where a result that is named only in quotes may be defined. The front ends reuse some of the names.
-LIBRARY = ("soulgit.workspace.", "soulgit.machine.", "soulgit.results", "soulgit.prompt.layers")
+LIBRARY = ("soulgit.workspace.", "soulgit.machine.", "soulgit.results", "soulgit.store.hooks", "soulgit.prompt.layers")
 NOTICE = "<!-- Written by `make docs`. Edit the code, not this page. -->"
 
 

@@ -4,7 +4,8 @@
 chain() {
     earlier="$hooks/$1.before-soulgit"
     shift
-    [ ! -x "$earlier" ] || "$earlier" "$@"
+    # It may be a hook manager that calls a copy of this hook in turn, which must not call it again.
+    [ ! -x "$earlier" ] || [ "$SOULGIT_CHAINED" = "$earlier" ] || SOULGIT_CHAINED=$earlier "$earlier" "$@"
 }
 
 # True unless `git diff` with these arguments shows a soul, a genesis or the policy.

@@ -1,11 +1,13 @@
 """Answers `prompt`, `sync` and `status --check` again while nothing that they read has changed.
 
-An agent may call these on every turn, so this imports only what the interpreter has built in. Whenever it is unsure
-it returns None, and the full command line runs. `cli/replay.py` writes the answers.
+An agent may call these on every turn, so this imports next to nothing. Whenever it is unsure it returns None, and the
+full command line runs. `cli/replay.py` writes the answers.
 """
 
+import hashlib
 import marshal
 import os
+import stat
 import sys
 import time
 import zlib
@@ -13,9 +15,12 @@ import zlib
 from soulgit import __version__
 
 CLOCK = "%Y-%m-%d %H:%M UTC"
+CHECKED = "checked"
+"""The file in `.git/soulgit` that holds the times of the latest syncs."""
 _COMMANDS = ("prompt", "sync", "status")
 _SLOTS = 61
-_VARIABLES = ("HOME", "NO_COLOR", "SOULGIT_ROLE", "SOULGIT_WORKSPACE", "TERM", "XDG_DATA_HOME")
+_SYNCS_KEPT = 4
+_LARGEST_FILE = 2**24
 
 
 def replay(arguments: list[str]) -> int | None:
@@ -23,16 +28,18 @@ def replay(arguments: list[str]) -> int | None:
     if not any(word in _COMMANDS for word in arguments):
         return None
     try:
-        key = question(arguments)
-        with open(slot(os.path.join(_workspace(arguments), ".git", "soulgit"), key), "rb") as file:
+        key, local = question(arguments), os.path.join(_workspace(arguments), ".git", "soulgit")
+        with open(slot(local, key), "rb") as file:
             data = file.read()
         if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
             return None
-        asked, inputs, touch, out, err = marshal.loads(data[4:])
-        if asked != key or any(fingerprint(path) != seen for path, seen in inputs):
+        asked, variables, files, is_sync, out, err = marshal.loads(data[4:])
+        if asked != key or any(variable(name) != seen for name, seen in variables):
             return None
-        if touch:
-            os.utime(touch)
+        if any(fingerprint(path, opened) != seen for path, opened, seen in files):
+            return None
+        if is_sync:
+            note_sync(local)
         now = time.strftime(CLOCK, time.gmtime()).encode()
     except (OSError, ValueError, TypeError, EOFError):
         return None
@@ -46,11 +53,8 @@ def replay(arguments: list[str]) -> int | None:
 
 
 def question(arguments: list[str]) -> str:
-    """All that decides an answer, other than files."""
-    variables = [os.environ.get(name) for name in _VARIABLES]
-    return ascii(
-        (__version__, __file__, arguments, os.getcwd(), variables, os.isatty(1), os.isatty(2), sys.stdout.encoding)
-    )
+    """All that decides an answer, other than files and environment variables."""
+    return ascii((__version__, __file__, arguments, os.getcwd(), os.isatty(1), os.isatty(2), sys.stdout.encoding))
 
 
 def slot(local: str, key: str) -> str:
@@ -58,22 +62,45 @@ def slot(local: str, key: str) -> str:
     return os.path.join(local, "answers", str(zlib.crc32(key.encode()) % _SLOTS))
 
 
-def fingerprint(path: str) -> tuple[int, ...]:
-    """The change time comes first. It cannot be set back, so it shows an edit that keeps size and mtime."""
+def variable(name: str) -> bytes | None:
+    """A hash, since the value may be a secret."""
+    value = os.environ.get(name)
+    return None if value is None else hashlib.sha256(os.fsencode(value)).digest()
+
+
+def fingerprint(path: str, opened: bool) -> tuple[object, ...]:
+    """Its change time, then its other marks, and if it was `opened` its bytes or the names in it.
+
+    Times alone are not enough for a file that was read: a write through a memory map moves none.
+    """
     try:
         own = os.lstat(path)
+        marks = own.st_ino, own.st_dev, own.st_mode, own.st_uid
+        if stat.S_ISDIR(own.st_mode):
+            return 0, *marks, opened and sorted(os.listdir(path))
+        content: object = None
+        if stat.S_ISLNK(own.st_mode):
+            target = os.path.realpath(path)
+            content = os.path.islink(target) or fingerprint(target, opened)
+        elif opened and stat.S_ISREG(own.st_mode):
+            with open(path, "rb", buffering=0) as file:
+                content = hashlib.sha256(file.read(min(own.st_size + 1, _LARGEST_FILE))).digest()
     except OSError as error:
-        return (0, error.errno or 0)
-    marks = (own.st_ctime_ns, own.st_mtime_ns, own.st_size, own.st_ino, own.st_dev, own.st_mode)
-    if own.st_mode & 0o170000 != 0o120000:
-        return marks
-    target = os.path.realpath(path)
-    behind = () if os.path.islink(target) else fingerprint(target)
-    return (max(marks[:1] + behind[:1]), *marks, *behind)
+        return 0, error.errno
+    return own.st_ctime_ns, own.st_mtime_ns, own.st_size, *marks, content
+
+
+def note_sync(local: str) -> None:
+    """Add the time, in milliseconds, to those of the latest syncs. Writing in place needs no free space."""
+    with open(os.open(os.path.join(local, CHECKED), os.O_RDWR | os.O_CREAT, 0o666), "r+b", buffering=0) as file:
+        times = [*file.read().split(), b"%d" % (time.time() * 1000)]
+        file.seek(0)
+        file.write(b" ".join(times[-_SYNCS_KEPT:]))
+        file.truncate()
 
 
 def _workspace(arguments: list[str]) -> str:
-    """A guess at what `workspace.base.locate` finds. An answer is stored with its question, so a wrong one misses."""
+    """A guess at what `machine.folders.locate` finds. An answer is stored with its inputs, so a wrong one misses."""
     named = os.environ.get("SOULGIT_WORKSPACE")
     for index, word in enumerate(arguments[:-1]):
         if word in ("-C", "--workspace"):

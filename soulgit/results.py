@@ -1,5 +1,6 @@
 """What the API returns. Each field is a key of the JSON that every front end prints."""
 
+import math
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import datetime
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, Literal
 
 from soulgit.errors import SoulgitError
 from soulgit.judge.change import Change
+from soulgit.soul.credentials import mask
 from soulgit.soul.finding import Finding
 from soulgit.soul.stamps import rfc3339
 
@@ -74,8 +76,9 @@ class Score:
 class Event:
     """Something that the creator should hear of. The notify command receives each as JSON."""
 
-    event: Literal["proposal", "restore", "quarantine"]
+    event: Literal["proposal", "restore", "quarantine", "unguarded"]
     personality: str
+    """Empty for an `unguarded` that concerns the whole workspace."""
     time: str
     message: str
     file: str | None = None
@@ -84,6 +87,23 @@ class Event:
     """For a restore: how often this same text has now been replaced."""
     live_since: str | None = None
     """For a restore: the earliest that the unapproved text can have been live."""
+    lines: list[str] = field(default_factory=list)
+    """The message in its parts, where it has several."""
+
+
+def explained(error: Exception) -> str:
+    """Any failure on one line, with its next step if it has one, and with no credential."""
+    if isinstance(error, SoulgitError):
+        return mask(f"{error.message}; {error.hint}")
+    return mask(f"{type(error).__name__}: {error}")
+
+
+def duration(seconds: float, at_least: bool = False) -> str:
+    """In words. With `at_least` it is rounded up, so that it never says less than the truth."""
+    units = ((86400, "day"), (3600, "hour"), (60, "minute"))
+    size, unit = next(((size, unit) for size, unit in units if seconds >= 2 * size), (1, "second"))
+    count = max(math.ceil(seconds / size) if at_least else round(seconds / size), 1)
+    return f"{count} {unit}" if count == 1 else f"{count} {unit}s"
 
 
 def to_json(value: object) -> Any:

@@ -1,3 +1,4 @@
+import mmap
 import os
 import re
 import subprocess
@@ -48,8 +49,35 @@ def test_a_same_size_edit_with_a_restored_mtime_is_noticed(ws):
 def test_a_quick_sync_counts_as_a_check(ws):
     warm("sync")
     os.utime(ws.path / ".git/soulgit/checked", (0, 0))
-    assert not ws.status().guarded
-    assert ask("sync")[2] and ws.status().guarded
+    assert ws.status().last_checked.startswith("1970")
+    assert ask("sync")[2] and not ws.status().last_checked.startswith("1970")
+
+
+def test_a_write_through_a_memory_map_is_noticed(ws):
+    with (ws.path / "SOUL.md").open("r+b") as file, mmap.mmap(file.fileno(), 0) as mapped:
+        mapped[:1] = mapped[:1]
+        warm("status", "--check")
+        place = mapped.find(b"Grow")
+        mapped[place : place + 4] = b"Glow"
+        assert ask("status", "--check")[0] == 1
+
+
+@pytest.mark.parametrize("change", ["branch", "merge", "variable", "outbox", "skill"])
+def test_whatever_the_full_command_read_is_an_input(ws, git, monkeypatch, change):
+    command = "prompt" if change == "skill" else "sync"
+    ws.configure("notify", "false")
+    warm(command)
+    if change == "branch":
+        git("commit", "--allow-empty", "--amend", "-m", "other words")
+    elif change == "merge":
+        (ws.path / ".git/MERGE_HEAD").write_text(git("rev-parse", "HEAD"))
+    elif change == "variable":
+        monkeypatch.setenv("SOULGIT_ROLE", "nobody")
+    elif change == "outbox":
+        ws.propose("values", add="Be brief", reason="x")
+    else:
+        (ws.path / "skills/a/b").mkdir(parents=True)
+    assert not ask(command)[2]
 
 
 def test_the_prompt_follows_the_soul_and_the_files_around_it(ws):

@@ -16,7 +16,7 @@ OUTSIDE = "outside"
 """The rule of the warnings that `--strict` makes errors."""
 
 
-class Verdict(NamedTuple):
+class Objection(NamedTuple):
     rule: str
     severity: Literal["error", "warning"]
     message: str
@@ -29,30 +29,30 @@ def is_creators(trailers: Trailers) -> bool:
 
 def judge(
     git: Git, blobs: Blobs, commit: Commit, trailers: Trailers, is_merge: bool, before: Soul | None, after: Soul | None
-) -> Verdict | None:
+) -> Objection | None:
     """For a change of rules. None if it is in order."""
     if trailers.branch or (trailers.proposal and is_merge):
-        return Verdict(OUTSIDE, "warning", "a proposal was merged with plain git, and no approver is on record")
+        return Objection(OUTSIDE, "warning", "a proposal was merged with plain git, and no approver is on record")
     if trailers.proposal:
         return _approval(git, blobs, commit, trailers, before, after)
     if trailers.source == "human":
         return None
     if trailers.source == "reflection":
-        return Verdict("reflection", "error", "a reflection changed more than ids and amounts in reflection lines")
+        return Objection("reflection", "error", "a reflection changed more than ids and amounts in reflection lines")
     if trailers.source not in ("", "external"):
-        return Verdict("unapproved", "error", f"rules were changed by source `{trailers.source}` with no proposal")
+        return Objection("unapproved", "error", f"rules were changed by source `{trailers.source}` with no proposal")
     if is_merge:
-        return Verdict(OUTSIDE, "warning", "this merge makes a change that neither of its sides made")
+        return Objection(OUTSIDE, "warning", "this merge makes a change that neither of its sides made")
     verb = "deleted" if after is None else "added" if before is None else "changed"
-    return Verdict(OUTSIDE, "warning", f"{'merged' if len(commit.parents) > 1 else verb} outside soulgit")
+    return Objection(OUTSIDE, "warning", f"{'merged' if len(commit.parents) > 1 else verb} outside soulgit")
 
 
-def judge_policy(trailers: Trailers) -> Verdict | None:
+def judge_policy(trailers: Trailers) -> Objection | None:
     if is_creators(trailers):
         return None
     if trailers.source in ("", "external") and not trailers.branch:
-        return Verdict(OUTSIDE, "warning", "the policy was changed outside soulgit")
-    return Verdict("policy", "error", "the policy was changed by a proposal, or by a source other than the creator")
+        return Objection(OUTSIDE, "warning", "the policy was changed outside soulgit")
+    return Objection("policy", "error", "the policy was changed by a proposal, or by a source other than the creator")
 
 
 def strays(git: Git, commit: Commit, trailers: Trailers, paths: list[str]) -> Finding | None:
@@ -84,15 +84,15 @@ def left_out(git: Git, blobs: Blobs, commit: Commit, kept: str) -> Finding | Non
 
 def _approval(
     git: Git, blobs: Blobs, commit: Commit, trailers: Trailers, before: Soul | None, after: Soul | None
-) -> Verdict | None:
+) -> Objection | None:
     if trailers.approval in ("partial", "edited") and trailers.approved_by and before and after:
         return None
     proposed = _proposed(git, commit, trailers)
-    wrong = Verdict("approval", "error", f"this is not what proposal {trailers.proposal[:12]} proposed")
+    wrong = Objection("approval", "error", f"this is not what proposal {trailers.proposal[:12]} proposed")
     if proposed is None:
         # Nothing keeps a squashed proposal's commit, so a clone has none to compare with.
         unknown = f"proposal {trailers.proposal[:12]} was squashed with plain git, and is not here to compare with"
-        return wrong if len(commit.parents) > 1 else Verdict(OUTSIDE, "warning", unknown)
+        return wrong if len(commit.parents) > 1 else Objection(OUTSIDE, "warning", unknown)
     for path in filter(layout.owner_of, git.changed_paths(*proposed)):
         old, new = (git.blob_id(oid, path) for oid in proposed)
         if old and new and before and after:

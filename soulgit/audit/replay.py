@@ -259,11 +259,11 @@ class _Replay:
 
     def _claim(self, step: _Step, name: str, track: _Track, before: Soul | None, after: Soul | None) -> None:
         """Whether the commit's author could make this change."""
-        verdict = claims.judge(self._git, self._blobs, step.commit, step.trailers, len(step.line) > 1, before, after)
-        if verdict is None:
+        objection = claims.judge(self._git, self._blobs, step.commit, step.trailers, len(step.line) > 1, before, after)
+        if objection is None:
             return
         section = next(iter(changed_sections(before, after)), None) if before and after else None
-        finding = Finding(layout.path_of(name), verdict.rule, verdict.severity, None, section, verdict.message)
+        finding = Finding(layout.path_of(name), objection.rule, objection.severity, None, section, objection.message)
 
         def mended(text: Soul | None, _: _Track | None) -> bool:
             if not (text and before and after):
@@ -272,7 +272,7 @@ class _Replay:
                 return is_upkeep(before, text) and not is_upkeep(before, after)
             return same_rules(merge(after, text, before).soul, text) and not same_rules(after, text)
 
-        self._add(step.commit, finding, track, mended if verdict.severity == "error" else None)
+        self._add(step.commit, finding, track, mended if objection.severity == "error" else None)
 
     def _validate(self, step: _Step, name: str, new: _Track, pasts: list[tuple[Soul | None, Limits]]) -> None:
         path = layout.path_of(name)
@@ -354,9 +354,9 @@ class _Replay:
                 commit, finding, None, lambda text, _: bool(text and isinstance(_parsed(text.to_bytes()), Limits))
             )
             return step.limits
-        if verdict := claims.judge_policy(step.trailers):
-            finding = Finding(layout.CONFIG, verdict.rule, verdict.severity, None, None, verdict.message)
-            self._add(commit, finding, None, (lambda text, _: text != now) if verdict.severity == "error" else None)
+        if objection := claims.judge_policy(step.trailers):
+            finding = Finding(layout.CONFIG, objection.rule, objection.severity, None, None, objection.message)
+            self._add(commit, finding, None, (lambda text, _: text != now) if objection.severity == "error" else None)
         return limits
 
     def _scan(self, commit: Commit, paths: list[str]) -> None:

@@ -17,7 +17,7 @@ from soulgit.store.git import Commit, Git
 from soulgit.store.graph import ancestors, contains, replay
 from soulgit.store.numbering import Blobs
 from soulgit.store.signers import Signers
-from soulgit.store.trailers import Trailers, parse_trailers, subject_of
+from soulgit.store.trailers import Trailers, is_restore, parse_trailers
 
 Texts = dict[str, Soul | None]
 _START = 1
@@ -162,7 +162,7 @@ class _Replay:
         if len(line) > 1:
             return state.vouched.get(path)
         good = self._states[line[0]].stale[source]
-        if good and subject_of(commit.message).partition(": ")[2].startswith("restore "):
+        if good and is_restore(commit.message, trailers):
             earlier = dict.fromkeys(self._git.blob_id(older.tree, source) for older in ancestors(self._git, good))
             if any(_same(path, self._blobs.soul(blob), text) for blob in earlier if blob):
                 return text

@@ -1,7 +1,7 @@
 """Arguments that several commands share, and the workspace that they name."""
 
 import sys
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,20 +10,12 @@ from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
     from soulgit.workspace.api import Workspace
-    from soulgit.workspace.core.context import Base
-
-Job = TypeVar("Job", bound="Base")
 
 
 def open_workspace() -> "Workspace":
     from soulgit.workspace.api import Workspace
 
-    return open_for(Workspace)
-
-
-def open_for(job: type[Job]) -> Job:
-    """The workspace with only one of its jobs, which spares a frequent command the import of all others."""
-    return job.open(options.workspace, options.personality, progress=progress)
+    return Workspace.open(options.workspace, options.personality, progress=progress)
 
 
 def open_to_guard() -> "Workspace":

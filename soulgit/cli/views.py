@@ -22,7 +22,7 @@ _CONTEXT = 24
 
 
 def ago(time: str) -> str:
-    from soulgit.workspace.core.live import duration
+    from soulgit.results import duration
 
     seconds = (datetime.now(UTC) - datetime.fromisoformat(time)).total_seconds()
     return f"{duration(seconds)} ago" if seconds >= 5 else "just now" if seconds > -60 else time

@@ -3,14 +3,25 @@
 import hashlib
 import os
 import plistlib
+import re
 import shlex
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
 from soulgit.machine.folders import default_folder
+from soulgit.store import layout
 from soulgit.store.files import read_file, replace_file, writing_to
+
+_NAME = "soulgit-watch"
+# A service starts with next to no environment. These say where things are, and none holds a secret.
+_CARRIED = (
+    *("SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "SSL_CERT_FILE", "SSL_CERT_DIR"),
+    *("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME"),
+    *("HERMES_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"),
+    "CLAUDE_CONFIG_DIR",
+)
 
 
 @dataclass(frozen=True)
@@ -19,44 +30,95 @@ class Service:
     changed: bool
     commands: list[str]
     """What to run next: to start it after an install, to stop it after an uninstall."""
+    notes: list[str] = field(default_factory=list)
 
 
 def install(workspace: Path, arguments: list[str]) -> Service:
     file = _file_for(workspace)
     command = [sys.executable, "-P", "-m", "soulgit", "-C", str(workspace), "watch", *arguments]
-    # A service starts with a bare PATH, on which the notify command's programs may not be.
-    search_path = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
+    environment = {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))}
+    environment |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     before = read_file(file)
+    notes = []
     if sys.platform == "darwin":
-        data = _launchd_agent(file.stem, command, search_path)
-        commands = [_launchd_stop(file)] * (before is not None)
+        environment.pop("SSH_AUTH_SOCK", None)  # launchd sets it anew at each login
+        data = _launchd_agent(file.stem, command, environment)
+        commands = _stop_commands(file) if before else []
         commands.append(f"launchctl bootstrap gui/{os.getuid()} {shlex.quote(str(file))}")
     else:
-        data = _systemd_unit(command, search_path)
+        data = _systemd_unit(command, environment)
         commands = ["systemctl --user daemon-reload", f"systemctl --user enable --now {file.name}"]
-        commands += [f"systemctl --user restart {file.name}"] * (before not in (None, data))
+        if before not in (None, data):
+            commands.append(f"systemctl --user restart {file.name}")
         commands.append("loginctl enable-linger")
+        if "--remote" in arguments and environment.get("SSH_AUTH_SOCK", "").startswith("/tmp/"):
+            notes.append("this SSH agent ends with your login; for `--remote`, use one whose socket stays, or a key")
     if data != before:
         with writing_to(file):
             file.parent.mkdir(parents=True, exist_ok=True)
         replace_file(file, data)
-    return Service(str(file), data != before, commands)
+    return Service(str(file), data != before, commands, notes)
 
 
-def uninstall(workspace: Path) -> Service:
-    file = _file_for(workspace)
-    if not file.exists():
-        return Service(str(file), False, [])
-    with writing_to(file):
-        (file.parent / "default.target.wants" / file.name).unlink(missing_ok=True)
-        file.unlink()
-    if sys.platform == "darwin":
-        return Service(str(file), True, [_launchd_stop(file)])
-    return Service(str(file), True, [f"systemctl --user stop {file.name}", "systemctl --user daemon-reload"])
+def uninstall(workspace: Path, noted: str | None) -> Service:
+    """`noted` is the file that an install wrote, perhaps before the workspace was moved."""
+    own = _file_for(workspace)
+    files = _installed(workspace, noted)
+    commands = []
+    for file in files:
+        with writing_to(file):
+            (file.parent / "default.target.wants" / file.name).unlink(missing_ok=True)
+            file.unlink()
+        commands += _stop_commands(file)
+    return Service(str(files[0] if files else own), bool(files), commands)
+
+
+def faults(workspace: Path, noted: str | None) -> list[str]:
+    """Why an installed service cannot start."""
+    if sys.platform not in ("linux", "darwin"):
+        return []
+    found = []
+    for file in _installed(workspace, noted):
+        program, watched = _command_in(file)
+        if not os.access(program, os.X_OK):
+            cause = f"its program {program} is gone"
+        elif not _is_workspace(watched):
+            cause = f"it watches {watched}, where there is no workspace now"
+        else:
+            continue
+        found.append(f"the service {file} cannot start: {cause}; run `soulgit watch --uninstall`, then `--install`")
+    return found
+
+
+def _installed(workspace: Path, noted: str | None) -> list[Path]:
+    """A copy of a workspace has the original's note too, so that counts only if the original is gone."""
+    own = _file_for(workspace)
+    files = [own] if own.is_file() else []
+    if noted and noted != str(own) and Path(noted).is_file() and not _is_workspace(_command_in(Path(noted))[1]):
+        files.append(Path(noted))
+    return files
+
+
+def _is_workspace(folder: str) -> bool:
+    return os.path.isfile(Path(folder, layout.CONFIG))  # noqa: PTH113 (never raises)
+
+
+def _command_in(file: Path) -> tuple[str, str]:
+    """The program that a service file runs, and the workspace that it names. Someone may have edited it."""
+    data = read_file(file) or b""
+    try:
+        if file.suffix == ".plist":
+            words = plistlib.loads(data)["ProgramArguments"]
+        else:
+            line = re.findall(r"(?m)^ExecStart=(.*)", os.fsdecode(data))[-1]
+            words = shlex.split(line.replace("%%", "%").replace("$$", "$").replace("%h", str(Path.home())))
+        return words[0], words[words.index("-C") + 1] if "-C" in words else str(default_folder())
+    except (ValueError, LookupError):
+        return "(none is named)", ""
 
 
 def _file_for(workspace: Path) -> Path:
-    name = "soulgit-watch"
+    name = _NAME
     if workspace.resolve() != default_folder().resolve():
         name += "-" + hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:8]
     if sys.platform == "darwin":
@@ -69,7 +131,7 @@ def _file_for(workspace: Path) -> Path:
     return user_config_path() / "systemd" / "user" / f"{name}.service"
 
 
-def _systemd_unit(command: list[str], search_path: str) -> bytes:
+def _systemd_unit(command: list[str], environment: dict[str, str]) -> bytes:
     # systemd expands `$` in a command's arguments, but not in its program or in `Environment`.
     words = [_quoted(command[0]), *(_quoted(word.replace("$", "$$")) for word in command[1:])]
     lines = [
@@ -78,9 +140,11 @@ def _systemd_unit(command: list[str], search_path: str) -> bytes:
         "",
         "[Service]",
         f"ExecStart={' '.join(words)}",
-        f"Environment={_quoted(f'PATH={search_path}')}",
+        *(f"Environment={_quoted(f'{name}={value}')}" for name, value in environment.items()),
         "Restart=always",
-        "RestartSec=5",
+        "RestartSec=1",
+        "# Notifications, and the news that the watcher has stopped, are sent by processes that outlive it.",
+        "KillMode=process",
         "",
         "[Install]",
         "WantedBy=default.target",
@@ -94,13 +158,13 @@ def _quoted(word: str) -> str:
     return f'"{"".join(plain)}"'
 
 
-def _launchd_agent(label: str, command: list[str], search_path: str) -> bytes:
+def _launchd_agent(label: str, command: list[str], environment: dict[str, str]) -> bytes:
     log = str(Path.home() / "Library" / "Logs" / f"{label}.log")
     return plistlib.dumps(
         {
             "Label": label,
             "ProgramArguments": command,
-            "EnvironmentVariables": {"PATH": search_path},
+            "EnvironmentVariables": environment,
             "RunAtLoad": True,
             "KeepAlive": True,
             "StandardOutPath": log,
@@ -109,5 +173,7 @@ def _launchd_agent(label: str, command: list[str], search_path: str) -> bytes:
     )
 
 
-def _launchd_stop(file: Path) -> str:
-    return f"launchctl bootout gui/{os.getuid()}/{file.stem}"
+def _stop_commands(file: Path) -> list[str]:
+    if sys.platform == "darwin":
+        return [f"launchctl bootout gui/{os.getuid()}/{file.stem}"]
+    return [f"systemctl --user stop {file.name}", "systemctl --user daemon-reload"]

@@ -1,21 +1,22 @@
-"""What only this machine knows: links, settings, modes, and what was last put in each live file."""
+"""What only this machine knows of a workspace. It is kept in `.git/soulgit/`, where no commit can change it."""
 
-import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from soulgit.errors import SoulgitError
-from soulgit.store.files import read_file, replace_file, writing_to
+from soulgit.machine.health import Health
+from soulgit.machine.json_file import JsonFile
+from soulgit.machine.outbox import Outbox
+from soulgit.machine.placements import Placements
 
 Mode = Literal["guard", "observe"]
 EVERY_PERSONALITY = "*"
 
 
 class Link(NamedTuple):
+    """Where an agent reads its soul."""
+
     file: Path
     runtime: str
     home: Path
@@ -27,51 +28,21 @@ class Link(NamedTuple):
     @property
     def target(self) -> Path:
         """The regular file that writes go to. A symlink put in its place since adoption is never followed."""
+        if not self.symlink:
+            return self.file
         if self.resolved and os.path.islink(self.resolved):  # noqa: PTH114 (never raises)
             return Path(self.resolved)
-        return Path(os.path.realpath(self.file.parent / self.symlink)) if self.symlink else self.file
-
-
-class JsonFile:
-    """A JSON object on disk that is read again whenever it has changed. Edit it only under the workspace's lock."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._seen: tuple[int, int, int] | None = None
-        self._data: dict[str, Any] = {}
-
-    def read(self) -> dict[str, Any]:
-        try:
-            status = self.path.stat()
-        except OSError:
-            return {}
-        if self._seen != (seen := (status.st_ino, status.st_ctime_ns, status.st_size)):
-            self._data, self._seen = self._load(), seen
-        return self._data
-
-    @contextmanager
-    def edit(self) -> Iterator[dict[str, Any]]:
-        data = self._load()
-        before = json.dumps(data)
-        yield data
-        if json.dumps(data) != before:
-            self._seen = None
-            replace_file(self.path, json.dumps(data, indent=1).encode())
-
-    def _load(self) -> dict[str, Any]:
-        with suppress(ValueError):
-            if isinstance(data := json.loads(read_file(self.path) or b"{}"), dict):
-                return data
-        hint = "repair it, or delete it and run `soulgit adopt` again; no history is kept there"
-        raise SoulgitError("bad_state", f"{self.path} is not a JSON object", hint)
+        return Path(os.path.realpath(self.file.parent / self.symlink))
 
 
 class Machine:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, workspace: Path) -> None:
         self.folder = folder
         self.state = JsonFile(folder / "machine.json")
-        """`links`, `modes`, `settings` and `active`."""
-        self.placed = JsonFile(folder / "placed.json")
+        """`links`, `modes`, `settings`, `active` and `service`."""
+        self.placements = Placements(folder / "placed.json")
+        self.health = Health(folder)
+        self.outbox = Outbox(folder, workspace, self.setting)
 
     def linked(self) -> list[str]:
         return list(self.state.read().get("links", {}))
@@ -81,6 +52,9 @@ class Machine:
         if not link:
             return None
         return Link(Path(link["file"]), link["runtime"], Path(link["home"]), link.get("symlink"), link.get("resolved"))
+
+    def links(self) -> dict[str, Link]:
+        return {name: link for name in self.linked() if (link := self.link(name))}
 
     def set_link(self, personality: str, link: Link | None) -> None:
         with self.state.edit() as state:
@@ -98,43 +72,43 @@ class Machine:
         return active
 
     def mode(self, personality: str, now: datetime) -> tuple[Mode, str | None]:
-        """The mode in force and when it ends. A pause that has run out is `guard` again."""
-        modes = self.state.read().get("modes", {})
+        """The mode in force, and when it ends. After a pause, the mode from before it holds again."""
+        state = self.state.read()
+        modes = state.get("modes", {})
         for entry in (modes.get(personality), modes.get(EVERY_PERSONALITY)):
-            if entry and not (entry.get("until") and datetime.fromisoformat(entry["until"]) <= now):
-                return entry["mode"], entry.get("until")
+            if not entry:
+                continue
+            until = entry.get("until")
+            if not until or now < datetime.fromisoformat(until):
+                return entry["mode"], until
+            if "then" in entry:
+                return entry["then"], None
         return "guard", None
 
-    def last_check(self) -> datetime | None:
-        try:
-            return datetime.fromtimestamp((self.folder / "checked").stat().st_mtime, UTC)
-        except OSError:
-            return None
+    def set_mode(self, personality: str, mode: str, until: str | None) -> None:
+        """For one personality or for every one. With `until` it is a pause, which remembers the mode to go back to."""
+        with self.state.edit() as state:
+            modes = state.setdefault("modes", {})
+            names = [personality]
+            if personality == EVERY_PERSONALITY:
+                names += modes
+            before = {name: modes.pop(name, {}) for name in dict.fromkeys(names)}
+            if not until:
+                modes[personality] = {"mode": mode}
+                return
+            for name, entry in before.items():
+                modes[name] = {"mode": mode, "until": until}
+                lasting = entry.get("then" if "until" in entry else "mode")
+                if lasting:
+                    modes[name]["then"] = lasting
 
-    def mark_checked(self) -> None:
-        with writing_to(self.folder):
-            (self.folder / "checked").touch()
-
-    @property
-    def watch_lock(self) -> Path:
-        """Held by `soulgit watch` for as long as it runs."""
-        return self.folder / "watch.lock"
-
-    @property
-    def watch_scope(self) -> Path:
-        """Names the one personality that the watcher guards. It is empty if that guards all."""
-        return self.folder / "watch.scope"
-
-    def is_watched(self, personalities: list[str]) -> bool:
-        only = read_file(self.watch_scope)
-        if only is None or (only and personalities != [only.decode(errors="replace")]):
-            return False
-        from filelock import FileLock
-
-        try:
-            with FileLock(self.watch_lock, timeout=0):
-                return False
-        except TimeoutError:
-            return True
-        except OSError:
-            return False
+    def rename(self, old: str, new: str | None, tip: str) -> None:
+        """Move all that is noted about a personality to its new id, or with None drop it."""
+        self.placements.rename(old, new, tip)
+        with self.state.edit() as state:
+            for table in (state.get("links", {}), state.get("modes", {})):
+                entry = table.pop(old, None)
+                if entry and new:
+                    table[new] = entry
+            if state.get("active") == old:
+                state["active"] = new

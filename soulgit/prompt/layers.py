@@ -79,16 +79,6 @@ def assemble(
     )
 
 
-def inputs(*, shared: Path, own: Path | None, project: Path | None = None, layout: Layout = "hermes") -> list[Path]:
-    """The files and folders, present or absent, that `assemble` consults for these arguments.
-
-    While none of them changes, only the time in its result does.
-    """
-    reader = Reader(MAX_CHARS)
-    _read_files(reader, shared, own, project, layout)
-    return list(dict.fromkeys(reader.seen))
-
-
 def time_line(now: datetime) -> str:
     """The last line of the volatile layer. It counts in minutes, so that calls close together give the same bytes."""
     return f"Current time: {now.astimezone(UTC):%Y-%m-%d %H:%M} UTC"

@@ -1,4 +1,4 @@
-"""Every look at the disk that a prompt takes, remembered so that the result can be cached."""
+"""Every look at the disk that a prompt takes."""
 
 import stat
 from pathlib import Path
@@ -11,7 +11,6 @@ class Reader:
 
     def __init__(self, max_chars: int) -> None:
         self.max_chars = max_chars
-        self.seen: list[Path] = []
         self.warnings: list[str] = []
 
     def exists(self, path: Path) -> bool:
@@ -62,7 +61,6 @@ class Reader:
         return f"## {title}\n\n{text}".rstrip()
 
     def _mode(self, path: Path) -> int | None:
-        self.seen.append(path)
         try:
             return path.stat().st_mode
         except (FileNotFoundError, NotADirectoryError):

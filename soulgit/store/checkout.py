@@ -45,7 +45,7 @@ class Checkout:
             self._git.staged(self.index)
 
     def replace(self, path: str, data: bytes) -> None:
-        with self._staged(path, data, 0) as staged:
+        with self.staged(path, data) as staged:
             staged.publish()
 
     @contextmanager
@@ -59,7 +59,7 @@ class Checkout:
         with ExitStack() as stack:
             removed = [self._inside(path) for path, data in files.items() if data is None]
             staged = [
-                stack.enter_context(self._staged(path, data, number, modes.get(path) == EXECUTABLE))
+                stack.enter_context(self.staged(path, data, number, modes.get(path) == EXECUTABLE))
                 for number, (path, data) in enumerate(files.items())
                 if data is not None
             ]
@@ -89,7 +89,7 @@ class Checkout:
             raise SoulgitError("bad_path", f"{path} leads out of the workspace", "replace the link with a real folder")
         return target
 
-    def _staged(self, path: str, data: bytes, number: int, executable: bool = False) -> Staged:
+    def staged(self, path: str, data: bytes, number: int = 0, executable: bool = False) -> Staged:
         target = self._inside(path)
         with writing_to(target):
             target.parent.mkdir(parents=True, exist_ok=True)

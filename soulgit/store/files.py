@@ -111,6 +111,32 @@ def sync_folder(folder: Path) -> None:
             os.close(descriptor)
 
 
+@contextmanager
+def kept_from_removal(folder: Path) -> Iterator[None]:
+    """Make a folder that git removes whenever it is empty, and keep a file in it. Git clears away one that is left."""
+    placeholder = folder / f"tmp_obj_soulgit{os.getpid()}"
+    while not placeholder.exists():
+        with suppress(FileExistsError):
+            folder.mkdir()
+        with suppress(FileNotFoundError):
+            placeholder.touch()
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            placeholder.unlink()
+            folder.rmdir()
+
+
+def overwrite_file(target: Path, data: bytes) -> None:
+    """Write into the file itself, where a new one would not reach its readers. They may see it half written."""
+    with writing_to(target), os.fdopen(os.open(target, os.O_WRONLY | getattr(os, "O_NOFOLLOW", 0)), "wb") as file:
+        file.write(data)
+        file.truncate()
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def remove_empty_folders(folder: Path, stop: Path) -> None:
     with suppress(OSError):
         while stop in folder.parents:

@@ -2,13 +2,15 @@
 
 import getpass
 import os
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
+from soulgit.store.files import kept_from_removal, read_file
 from soulgit.store.trailers import one_line
 
 try:
@@ -24,8 +26,8 @@ except Exception as error:
 
 Signer = Callable[[bytes], str]
 _ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
-_ATTEMPTS = 20
 _MIB = 1024 * 1024
+_READ_ON_OPENING = ("config", "shallow", "packed-refs", "info/grafts", "info/attributes")
 _FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 
 pygit2.settings.enable_fsync_gitdir(True)
@@ -59,6 +61,7 @@ class Git:
         self.git_dir = Path(self._repo.path)
         pointer = self.git_dir / "commondir"
         self.common_dir = (self.git_dir / pointer.read_text().strip()).resolve() if pointer.exists() else self.git_dir
+        _announce(self.git_dir / "HEAD", *(self.common_dir / name for name in _READ_ON_OPENING))
 
     @classmethod
     def create(cls, path: Path, branch: str) -> "Git":
@@ -90,7 +93,13 @@ class Git:
             target = self._repo.references["HEAD"].target
         return target.removeprefix("refs/heads/") if isinstance(target, str) else None
 
+    def checked_out(self) -> set[str]:
+        """The refs that this work tree and the linked ones are on."""
+        heads = [self.common_dir / "HEAD", *self.common_dir.glob("worktrees/*/HEAD")]
+        return {os.fsdecode(read_file(head) or b"").strip().removeprefix("ref: ") for head in heads}
+
     def ref(self, name: str) -> str | None:
+        _announce(self.common_dir / name)
         try:
             with _reading_refs():
                 return str(self._repo.references[name].resolve().target)
@@ -149,6 +158,7 @@ class Git:
 
     def attribute(self, path: str, name: str) -> str | bool | None:
         """What `.gitattributes` says about a path."""
+        _announce(*(self.root / folder / ".gitattributes" for folder in Path(path).parents))
         try:
             return self._repo.get_attr(path, name)
         except (pygit2.GitError, OSError):  # it reads the index, and an unreadable one is named before any write
@@ -181,7 +191,7 @@ class Git:
         return str(base) if base else None
 
     def write_blob(self, data: bytes) -> str:
-        return str(_stored(lambda: self._repo.create_blob(data)))
+        return str(self._stored(lambda: self._repo.create_blob(data)))
 
     def write_commit(
         self,
@@ -198,13 +208,13 @@ class Git:
         with _writing():
             base = self._tree(parents[0]) if parents else None
             files = {path: Entry(oid, (modes or {}).get(path, 0)) if oid else None for path, oid in blobs.items()}
-            tree = self._patched(base, files) or _stored(self._repo.TreeBuilder().write)
+            tree = self._patched(base, files) or self._stored(self._repo.TreeBuilder().write)
             # Not `create_commit`: when it cannot store the commit, it returns the id all the same.
             text = str(self._repo.create_commit_string(who, who, message, tree, list(parents)))
             if signer is None:
-                return str(_stored(lambda: self._repo.odb.write(ObjectType.COMMIT, text.encode())))
+                return str(self._stored(lambda: self._repo.odb.write(ObjectType.COMMIT, text.encode())))
             signature = signer(text.encode())
-            return str(_stored(lambda: self._repo.create_commit_with_signature(text, signature)))
+            return str(self._stored(lambda: self._repo.create_commit_with_signature(text, signature)))
 
     def staged(self, index: Path) -> dict[str, str]:
         """Path to blob id, for the regular files of an index."""
@@ -247,7 +257,19 @@ class Git:
                 builder.insert(name, target, mode)
             elif builder.get(name) is not None:
                 builder.remove(name)
-        return _stored(builder.write) if len(builder) else None
+        return self._stored(builder.write) if len(builder) else None
+
+    def _stored(self, write: Callable[[], pygit2.Oid]) -> pygit2.Oid:
+        """`git gc` removes an empty folder of objects at any moment, even one that libgit2 has just made for a write.
+
+        So a write that fails is made again while no such folder is empty.
+        """
+        with suppress(pygit2.GitError, OSError):
+            return write()
+        with _writing(), ExitStack() as stack:
+            for number in range(256):
+                stack.enter_context(kept_from_removal(self.common_dir / "objects" / f"{number:02x}"))
+            return write()
 
     def _object(self, oid: str) -> pygit2.Object:
         try:
@@ -325,13 +347,10 @@ def _reading_refs() -> Iterator[None]:
         raise SoulgitError("damaged_repository", f"git cannot read a ref: {error}", hint) from None
 
 
-def _stored(write: Callable[[], pygit2.Oid]) -> pygit2.Oid:
-    """`git gc` removes an empty folder of objects at any moment, even one that libgit2 has just made."""
-    for _ in range(_ATTEMPTS - 1):
-        with suppress(pygit2.GitError, OSError):
-            return write()
-    with _writing():
-        return write()
+def _announce(*files: Path) -> None:
+    """Python cannot see what libgit2 reads, and the quick path has to know."""
+    for file in files:
+        sys.audit("soulgit.read", file)
 
 
 @contextmanager

@@ -137,10 +137,10 @@ def create(
     )
 
 
-def reject(store: Store, branch: Branch, reason: str, who: str, when: datetime) -> Branch:
+def reject(store: Store, branch: Branch, reason: str, who: str, when: datetime, source: str = "human") -> Branch:
     """Keep the text and the reason where no merge finds them."""
     trailers = Trailers(
-        "human", reason, (branch.personality,), branch=branch.name, proposal=branch.id, rejected_by=who
+        source, reason, (branch.personality,), branch=branch.name, proposal=branch.id, rejected_by=who
     )  # fmt: skip
     commit = store.git.write_commit(
         (branch.commit,), {}, trailers.message(f"{branch.personality}: reject {branch.id}"), when
@@ -157,9 +157,9 @@ def remove(store: Store, branch: Branch) -> None:
 
 
 def _remove_refs(store: Store, branch: Branch, *spaces: str) -> None:
-    checked_out = f"refs/heads/{store.git.head_branch()}"
+    checked_out = store.git.checked_out()
     for ref, target in store.git.refs(*spaces).items():
-        if target in (branch.commit, branch.target) and ref != checked_out:
+        if target in (branch.commit, branch.target) and ref not in checked_out:
             store.writer.set_ref(ref, None, target)
 
 

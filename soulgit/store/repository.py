@@ -25,13 +25,25 @@ class Store:
     def tip(self) -> str:
         if tip := self.git.ref(f"refs/heads/{self.branch}"):
             return tip
-        hint = f"if it was renamed, correct `branch` in {layout.CONFIG}; in a new repository, run `soulgit init`"
+        hint = f"if it was renamed, correct `branch` in {layout.CONFIG} and commit that; else run `soulgit init`"
         raise SoulgitError("no_branch", f"the approved branch {self.branch} has no commit", hint)
 
     def config(self, commit: str) -> Config:
         """The policy as it was committed. An uncommitted edit of the file has no say."""
         data = self.git.read(commit, layout.CONFIG)
         return Config(self.branch) if data is None else parse_config(data)
+
+    def config_in_force(self, commit: str) -> tuple[Config, SoulgitError | None]:
+        """The newest policy that can be read, and what is wrong with a newer one that got past the hook."""
+        fault = None
+        while True:
+            try:
+                return self.config(commit), fault
+            except SoulgitError as error:
+                parents = self.git.commit(commit).parents
+                if error.code not in ("bad_config", "encoding") or not parents:
+                    raise
+                commit, fault = parents[0], fault or error
 
     def trailers(self, commit: str) -> Trailers:
         return parse_trailers(self.git.commit(commit).message)
@@ -40,3 +52,14 @@ class Store:
         names = sorted(filter(layout.is_id, self.git.names(commit, layout.PERSONALITIES)))
         ids = dict.fromkeys([layout.MAIN, *names])
         return [name for name in ids if self.git.blob_id(commit, layout.path_of(name))]
+
+
+def named_branch(git: Git, commit: str) -> str | None:
+    """The approved branch, as the policy at this commit has it."""
+    data = git.read(commit, layout.CONFIG)
+    try:
+        return None if data is None else parse_config(data).branch
+    except SoulgitError as error:
+        if error.code == "newer_format":
+            raise
+        return None

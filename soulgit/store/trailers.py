@@ -11,6 +11,9 @@ from soulgit.soul.schema import section_title
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:(.*)", re.S)
+# Commits that release 0.1 stored have no trailer for these two facts. Their words are part of format 1, for good.
+_FORMAT_1_RESTORE = re.compile(r"[a-z0-9_-]+: restore ")
+_FORMAT_1_DELETION = "its personality was deleted"
 _SQUASH = "Squashed commit of the following:"
 
 
@@ -32,6 +35,8 @@ class Trailers(NamedTuple):
     unlock: tuple[str, ...] = ()
     imported_from: str = ""
     renamed_from: str = ""
+    restores: str = ""
+    """On a `restore`: the commit whose text it brings back."""
 
     def lines(self) -> list[str]:
         return [
@@ -64,6 +69,15 @@ def describe(personality: str, sections: tuple[str, ...], verb: str = "change") 
     names = [section_title(key)[:30] for key in sections[:3]]
     more = f" and {len(sections) - 3} more" if len(sections) > 3 else ""
     return f"{personality}: {verb} {', '.join(names)}{more}"
+
+
+def is_restore(message: str, trailers: Trailers) -> bool:
+    return bool(trailers.restores or _FORMAT_1_RESTORE.match(message))
+
+
+def was_closed_by_deletion(rejection: Trailers) -> bool:
+    """Whether a proposal was rejected only because its personality was deleted."""
+    return rejection.source == "system" or rejection.reason == _FORMAT_1_DELETION
 
 
 def parse_trailers(message: str) -> Trailers:

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
@@ -14,13 +15,14 @@ class Seen(NamedTuple):
     commit: str
     whole: bool
     """The history before it was all there."""
+    branch: str = ""
 
 
 def witness(store: Store, afresh: bool = False) -> None:
     """Note the tip, unless history was rewritten or cut on the way to it. The caller holds the lock."""
     # A full disk must not turn a write that succeeded into a refusal.
     with suppress(*(() if afresh else (SoulgitError,))):
-        before, now = _last_seen(store), Seen(store.tip(), is_whole(store))
+        before, now = last_seen(store.local), Seen(store.tip(), is_whole(store), store.branch)
         if now != before and (afresh or not (dropped(store) or was_cut(store))):
             replace_file(store.local / "witness.json", json.dumps(now._asdict()).encode())
 
@@ -28,12 +30,18 @@ def witness(store: Store, afresh: bool = False) -> None:
 def dropped(store: Store) -> str | None:
     """The commit last seen, if the approved branch no longer has it."""
     # It is read before the tip, which another process may move at any moment.
-    seen = _last_seen(store)
+    seen = last_seen(store.local)
     return seen.commit if seen and not contains(store.git, store.tip(), seen.commit) else None
 
 
+def is_lost(store: Store) -> bool:
+    """Whether a rewrite dropped the commit last seen, and git has pruned it since."""
+    seen = dropped(store)
+    return seen is not None and store.git.revision(seen) != seen
+
+
 def was_cut(store: Store) -> bool:
-    seen = _last_seen(store)
+    seen = last_seen(store.local)
     return bool(seen and seen.whole and not is_whole(store))
 
 
@@ -41,12 +49,12 @@ def is_whole(store: Store) -> bool:
     return not store.git.is_shallow and not (store.git.common_dir / "info" / "grafts").exists()
 
 
-def _last_seen(store: Store) -> Seen | None:
-    data = read_file(store.local / "witness.json")
+def last_seen(local: Path) -> Seen | None:
+    data = read_file(local / "witness.json")
     if data is None:
         return None
     with suppress(ValueError, KeyError, TypeError):
         values = json.loads(data)
-        return Seen(bytes.fromhex(values["commit"]).hex(), bool(values["whole"]))
+        return Seen(bytes.fromhex(values["commit"]).hex(), bool(values["whole"]), str(values.get("branch", "")))
     # A note that was spoilt proves nothing, which must not pass for proof that all is well.
     return Seen("0" * 40, True)

@@ -14,11 +14,11 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from soulgit.judge.change import Change
+from soulgit.results import duration
 from soulgit.soul.credentials import mask
 from soulgit.soul.schema import section_title
 from soulgit.soul.words import Mark, word_diff
 from soulgit.web.chart import height
-from soulgit.workspace.core.live import duration
 
 # Past this, Markdown is shown as written: rendering it would keep the page waiting.
 _MAX_RENDERED = 200_000

@@ -12,8 +12,9 @@ from soulgit.results import Proposal, Result
 from soulgit.soul.edit import add_rule, set_section
 from soulgit.soul.starter import starter
 from soulgit.store import layout
+from soulgit.store.metadata import new_metadata
 from soulgit.workspace.api import Workspace
-from soulgit.workspace.personalities.first_version import metadata
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.review.diff import Diff
 from soulgit.workspace.setup.init import Files, create, is_workspace
 
@@ -49,7 +50,7 @@ def run_demo(path: StrPath) -> Demo:
         hint = f"{'explore it, ' if again else ''}delete it, or name another: `soulgit demo DIR`"
         raise SoulgitError("not_empty", f"{root} {'already holds a workspace' if again else 'is not empty'}", hint)
     born = datetime.now(UTC) - timedelta(days=DAYS, hours=2)
-    life = _Life(Workspace(create(root, lambda: _first_files(born), born, demo=True)), born)
+    life = _Life(create(root, lambda: _first_files(born), born, demo=True), born)
     return Demo(str(root), list(life.scenes()))
 
 
@@ -61,15 +62,15 @@ def _first_files(born: datetime) -> Files:
         soul = add_rule(soul, "boundaries", rule)
     return {
         layout.SOUL: soul.to_bytes(),
-        layout.METADATA: metadata(layout.MAIN, "Tally"),
+        layout.METADATA: new_metadata(layout.MAIN, "Tally"),
         ".gitignore": f"{EVIDENCE}\n".encode(),
     }
 
 
 class _Life:
-    def __init__(self, ws: Workspace, born: datetime) -> None:
-        self.ws, self.born, self.day = ws, born, 0
-        ws._clock = lambda: born + timedelta(days=self.day)
+    def __init__(self, ctx: Context, born: datetime) -> None:
+        self.ws, self.day = Workspace(ctx), 0
+        self.now = ctx.now = lambda: born + timedelta(days=self.day)
 
     def scenes(self) -> Iterator[Scene]:
         ws = self.ws
@@ -138,7 +139,7 @@ class _Life:
 
     def log(self, record: dict[str, object]) -> None:
         with (self.ws.path / EVIDENCE).open("a") as file:
-            file.write(json.dumps({**record, "time": self.ws._clock().isoformat(timespec="seconds")}) + "\n")
+            file.write(json.dumps({**record, "time": self.now().isoformat(timespec="seconds")}) + "\n")
 
 
 def _opened(result: Result) -> Proposal:

@@ -19,7 +19,7 @@ def test_exit_statuses_and_error_objects(cli, monkeypatch):
     assert cli("log", "--bogus", "--json", status=2).json["error"]["code"] == "usage"
     assert "log" in cli("lgo", status=2).err
     monkeypatch.delenv("SOULGIT_DEBUG")
-    monkeypatch.setattr("soulgit.workspace.core.context.locate", None)
+    monkeypatch.setattr("soulgit.workspace.core.opening.locate", None)
     assert cli("log", "--json", status=3).json["error"]["code"] == "bug"
 
 

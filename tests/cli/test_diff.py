@@ -64,7 +64,7 @@ def test_in_markdown_what_users_wrote_stays_text(ws, cli):
     marked = "``` <img src=x> [a](http://example.org) @everyone @pat <!channel> #12 ````"
     text = f"{ws.soul().text}\n## <b>Notes</b> @pat\n- {marked}\n\n```\ncode\n```\n"
     proposal = ws.propose(text=text, reason=marked).proposal
-    save_quotes(ws._machine, proposal.id, [Quote("mara", None, "said in private")])
+    save_quotes(ws._context.machine, proposal.id, [Quote("mara", None, "said in private")])
     assert "said in private" in cli("diff", proposal.id).out
     page = cli("diff", proposal.id, "--format", "markdown").out
     tokens = MarkdownIt("commonmark").parse(page)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from soulgit.errors import SoulgitError
-from soulgit.prompt import BUILT_IN_IDENTITY, assemble, inputs, resolve_overlay, time_line
+from soulgit.prompt import BUILT_IN_IDENTITY, assemble, resolve_overlay, time_line
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import set_reflection_line
 from soulgit.soul.schema import REFLECTION_LABELS
@@ -176,23 +176,6 @@ def test_refusals(tmp_path):
         with pytest.raises(SoulgitError) as refusal:
             build(tmp_path, **options)
         assert refusal.value.code == code
-
-
-def test_no_file_changes_the_prompt_without_changing_an_input(tmp_path):
-    places = {"shared": tmp_path / "ws", "own": tmp_path / "ws/own", "project": tmp_path / "repo/app"}
-    write(tmp_path, {"repo/app/main.py": "", "repo/HERMES.md": "Above."})
-
-    def state(path):
-        return sorted(path.iterdir()) if path.is_dir() else path.is_file() and path.read_bytes()
-
-    names = ["ws/skills/a/SKILL.md", "ws/skills/b/c/SKILL.md", "ws/skills/b/d/SKILL.md", "ws/skills/a/SKILL.md"]
-    names += ["ws/own/skills/a/SKILL.md", "ws/memories/USER.md", "repo/app/.cursor/rules/a.mdc"]
-    names += ["repo/app/.cursor/rules/b.mdc", "repo/app/CLAUDE.md", "repo/.git", "repo/app/.hermes.md"]
-    for number, name in enumerate(names):
-        before, states = build(tmp_path, **places), {path: state(path) for path in inputs(**places)}
-        write(tmp_path, {name: f"Text {number}"})
-        assert build(tmp_path, **places) != before
-        assert any(state(path) != was for path, was in states.items()), name
 
 
 def test_overlays():

@@ -127,7 +127,7 @@ def test_a_full_disk_leaves_the_old_state_whole(home):
 
 def test_a_commit_that_does_not_fit_on_the_disk_is_an_error(ws):
     def work():
-        store = Workspace.open(ws.path)._store
+        store = Workspace.open(ws.path)._context.store
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
         store.git.write_commit((store.tip(),), {}, os.urandom(2000).hex(), datetime.now(UTC))

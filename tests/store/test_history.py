@@ -59,7 +59,7 @@ def test_a_damaged_cache_changes_no_answer(ws, damage):
     for number in range(3):
         ws.update("values", add=f"Rule {number}", reason="x")
     before = ws.log(), ws.alignment_history()
-    ws._store.history._cache.close()
+    ws._context.store.history._cache.close()
     damage(ws.path / ".git/soulgit/cache/history.sqlite")
     again = Workspace.open()
     assert (again.log(), again.alignment_history()) == before

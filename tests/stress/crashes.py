@@ -64,7 +64,7 @@ class Site:
         git(self.root, "config", "gc.auto", "0")  # a detached `git gc` would outlive the folder
         if linked:
             self.live.parent.mkdir()
-            ws._machine.set_link("main", Link(self.live, "file", self.live.parent))
+            ws._context.machine.set_link("main", Link(self.live, "file", self.live.parent))
             ws.sync()
 
     def open(self):

@@ -10,7 +10,7 @@ from soulgit.cli.terminal import Line, Span, emit, options, progress, say, warn
 from soulgit.cli.views import finding_line
 
 if TYPE_CHECKING:
-    from soulgit.workspace.setup.links import Adoption
+    from soulgit.workspace.setup.adopt import Adoption
 
 _ORIGINS = {"genesis_prompt": "its Genesis Prompt", "genesis_file": "GENESIS.md", "purpose": "its first purpose"}
 _MOST_FINDINGS = 5

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import open_for
+from soulgit.cli.arguments import open_workspace
 from soulgit.cli.chart import chart
 from soulgit.cli.terminal import Line, Span, emit, options, table, warn
 from soulgit.cli.views import change_lines, score, score_line, tally
@@ -31,9 +31,7 @@ def run(
     ] = None,
 ) -> int:
     """Chart how far a soul has moved from its genesis, and name the versions that moved it most."""
-    from soulgit.workspace.history.scores import Scoring
-
-    ws = open_for(Scoring)
+    ws = open_workspace()
     drift = cache(lambda: ws.drift(since))  # CSV needs the comparison only for the hint
     if as_csv and not options.json:
         history = ws.alignment_history(since)

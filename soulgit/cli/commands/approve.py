@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from soulgit.cli.arguments import ProposalId, Sign, open_for
+from soulgit.cli.arguments import ProposalId, Sign, open_workspace
 from soulgit.cli.views import show_result
 
 
@@ -16,6 +16,4 @@ def run(
     sign: Sign = None,
 ) -> int:
     """Merge a proposal. Its id names exactly the text that you reviewed."""
-    from soulgit.workspace.review.approving import Approving
-
-    return show_result(open_for(Approving).approve(id, sections=section or None, force=force, sign=sign))
+    return show_result(open_workspace().approve(id, sections=section or None, force=force, sign=sign))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import Rev, SectionFilter, open_for
+from soulgit.cli.arguments import Rev, SectionFilter, open_workspace
 from soulgit.cli.terminal import Line, Span, emit
 from soulgit.cli.views import approver
 from soulgit.cli.wrapping import fitted, room, wrap
@@ -22,9 +22,7 @@ def run(
     section: SectionFilter = None,
 ) -> None:
     """Show which version gave each rule its words. Moving or re-wrapping a rule does not count."""
-    from soulgit.workspace.history.blame import Blaming
-
-    rules = open_for(Blaming).blame(rev, deleted=deleted, section=section)
+    rules = open_workspace().blame(rev, deleted=deleted, section=section)
     view = _grouped if sys.stdout.isatty() else _one_a_line
     emit({"rules": rules}, lambda: view(rules) if rules else [f"No {'deleted ' * deleted}rules."], page=True)
 

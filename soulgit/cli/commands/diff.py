@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from soulgit.cli.arguments import Rev, open_for
+from soulgit.cli.arguments import Rev, open_workspace
 from soulgit.cli.terminal import emit
 from soulgit.cli.views import diff_lines
 from soulgit.errors import SoulgitError
@@ -29,13 +29,13 @@ def run(
     With no REV: the approved soul against the live file. A proposal: what approving it would do. One version: what it
     changed. Two: from the first to the second.
     """
-    from soulgit.workspace.review.diff import Diffing, diff_souls
+    from soulgit.workspace.review.diff import diff_souls
     from soulgit.workspace.review.validation import read_soul
     from soulgit.workspace.standalone import judge_for
 
     model = meaning_model or meaning
     if not files:
-        diff = open_for(Diffing).diff(rev, other, since=since, meaning=model)
+        diff = open_workspace().diff(rev, other, since=since, meaning=model)
     elif rev and other and not since:
         diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(model))
     else:

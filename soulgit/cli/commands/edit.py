@@ -10,6 +10,7 @@ def run(reason: Reason = "edited by the creator", unlock: Unlock = False, sign: 
 
     ws = open_workspace()
     require_creator(ws.role, "edit the soul")
+    ws = ws.using(ws.personality)
     base = ws.log(1)[0].commit
     with edited(ws.soul(base).to_bytes()) as text:
         result = ws.commit(reason, text=text, base=base, unlock=unlock, sign=sign)

@@ -19,12 +19,12 @@ def install(
     ] = None,
 ) -> None:
     """Install the hooks. One that is already there is kept, and runs first."""
-    from soulgit.workspace.setup.hooks import Hooking
+    from soulgit.workspace.api import Workspace
 
     if signers is not None and not server:
         raise SoulgitError("usage", "`--signers` goes with `--server`", "on this machine, use `soulgit config signers`")
     report = (
-        Hooking.install_server_hook(options.workspace or ".", signers) if server else open_workspace().install_hooks()
+        Workspace.install_server_hook(options.workspace or ".", signers) if server else open_workspace().install_hooks()
     )
     if server and not report.signers:
         warn(["without `--signers FILE`, anyone who can push can claim to be the creator"])
@@ -34,9 +34,9 @@ def install(
 
 def uninstall(server: Server = False) -> None:
     """Remove the hooks, and put back any that were there before."""
-    from soulgit.workspace.setup.hooks import Hooking
+    from soulgit.workspace.api import Workspace
 
-    report = Hooking.uninstall_server_hook(options.workspace or ".") if server else open_workspace().uninstall_hooks()
+    report = Workspace.uninstall_server_hook(options.workspace or ".") if server else open_workspace().uninstall_hooks()
     done = (
         f"Removed {', '.join(report.hooks)} from {report.folder}."
         if report.hooks

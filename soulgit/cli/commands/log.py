@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import SectionFilter, open_for
+from soulgit.cli.arguments import SectionFilter, open_workspace
 from soulgit.cli.terminal import Span, emit
 from soulgit.cli.views import approver, score, titles
 from soulgit.cli.wrapping import listing
@@ -21,9 +21,7 @@ def run(
     grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Only where this phrase came or went.")] = None,
 ) -> None:
     """List a soul's versions, newest first. On a terminal, runs of reflections fold into one line."""
-    from soulgit.workspace.history.log import Reading
-
-    versions = open_for(Reading).log(limit, section=section, source=source, grep=grep)
+    versions = open_workspace().log(limit, section=section, source=source, grep=grep)
     fold = sys.stdout.isatty() and not (section or source or grep)
     emit(
         {"versions": versions},

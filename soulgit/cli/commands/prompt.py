@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from soulgit.cli.arguments import open_workspace
-from soulgit.cli.replay import Recording
+from soulgit.cli.replay import recorded
 from soulgit.cli.terminal import emit, options, out_exact, table, warn
 
 
@@ -27,27 +27,26 @@ def run(
 ) -> None:
     """Print the system prompt: the approved soul and skills, project files, memory, then an overlay."""
     from soulgit.prompt import time_line
-    from soulgit.workspace.personalities.prompt import prompt_inputs
 
-    ws = open_workspace()
-    recording = Recording(ws, lambda ws: prompt_inputs(ws, project, layout, session))
-    clock = time_line(datetime.now(UTC))
-    prompt = ws.prompt(
-        project=project,
-        layout=layout,
-        identity=identity,
-        message=message,
-        overlay=overlay,
-        raw=raw,
-        session=session,
-        max_chars=max_chars,
-    )
-    warn(prompt.warnings, "warning")
-    if sizes or options.json:
-        counts = prompt.sizes | {"total": len(prompt.text)}
-        emit({**vars(prompt), "sizes": counts}, lambda: table((name, f"{n:>9,}") for name, n in counts.items()))
-    else:
-        out_exact(f"{prompt.text}\n".encode(errors="surrogateescape"), prompt.text)
-    # A warning may be about something that passes, such as a personality that could not be created yet.
-    if not prompt.warnings:
-        recording.keep(clock=clock)
+    with recorded() as recording:
+        ws = open_workspace()
+        clock = time_line(datetime.now(UTC))
+        prompt = ws.prompt(
+            project=project,
+            layout=layout,
+            identity=identity,
+            message=message,
+            overlay=overlay,
+            raw=raw,
+            session=session,
+            max_chars=max_chars,
+        )
+        warn(prompt.warnings, "warning")
+        if sizes or options.json:
+            counts = prompt.sizes | {"total": len(prompt.text)}
+            emit({**vars(prompt), "sizes": counts}, lambda: table((name, f"{n:>9,}") for name, n in counts.items()))
+        else:
+            out_exact(f"{prompt.text}\n".encode(errors="surrogateescape"), prompt.text)
+        # A warning may be about something that passes, such as a personality that could not be created yet.
+        if not prompt.warnings:
+            recording.keep(ws.path, clock=clock)

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from soulgit.cli.arguments import AddRule, Create, Reason, RemoveRule, SetText, open_for, read_input
+from soulgit.cli.arguments import AddRule, Create, Reason, RemoveRule, SetText, open_workspace, read_input
 from soulgit.cli.views import show_result
 
 
@@ -19,10 +19,8 @@ def run(
     create: Create = False,
 ) -> int:
     """Put a change on a branch, for the creator to decide."""
-    from soulgit.workspace.review.editing import Editing
-
     text = None if file is None else read_input(file)
-    ws = open_for(Editing)
+    ws = open_workspace()
     return show_result(
         ws.propose(section, set=set, add=add, remove=remove, text=text, reason=reason, source=source, create=create)
     )

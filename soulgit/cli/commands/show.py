@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from soulgit.cli.arguments import Rev, SectionFilter, open_for
+from soulgit.cli.arguments import Rev, SectionFilter, open_workspace
 from soulgit.cli.terminal import options, out_exact, print_json
 
 
@@ -8,9 +8,8 @@ def run(rev: Rev = None, section: SectionFilter = None) -> None:
     """Print the approved soul, or the one at REV, byte for byte."""
     from soulgit.soul.edit import find_section
     from soulgit.soul.schema import FRONTMATTER
-    from soulgit.workspace.history.log import Reading
 
-    ws = open_for(Reading)
+    ws = open_workspace()
     soul = ws.soul(rev)
     if section is None:
         key, text, data = None, soul.text, soul.to_bytes()

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import open_workspace
-from soulgit.cli.replay import Recording
+from soulgit.cli.replay import recorded
 from soulgit.cli.terminal import Line, Span, emit, options, render, size, table, width
 from soulgit.cli.views import ago, score
+from soulgit.results import duration
 
 if TYPE_CHECKING:
     from soulgit.workspace.guard.status import AgentStatus, Status
@@ -26,15 +27,13 @@ def run(
     ] = False,
 ) -> int:
     """Every agent's version, scores, inbox and live file. It changes nothing."""
-    from soulgit.workspace.guard.inputs import guarded_files
-
-    ws = open_workspace()
-    # The JSON and the full screen also tell when something last checked.
-    recording = Recording(ws, guarded_files) if check and not options.json else None
-    status = ws.status()
-    emit(status, lambda: _check_lines(status) if check else _lines(status))
-    if recording and status.clean:
-        recording.keep()
+    with recorded() as recording:
+        ws = open_workspace()
+        status = ws.status()
+        emit(status, lambda: _check_lines(status) if check else _lines(status))
+        # The JSON and the full screen also tell when something last checked.
+        if check and status.clean and not options.json:
+            recording.keep(ws.path)
     return 1 if check and not status.clean else 0
 
 
@@ -45,6 +44,8 @@ def _check_lines(status: "Status") -> Iterator[Line]:
     for agent in status.personalities:
         if agent.state != "approved" or agent.held_back is not None:
             yield from (_about(agent, note) for note in agent.notes)
+    if not status.clean:
+        yield from status.notes
 
 
 def _lines(status: "Status") -> Iterator[Line]:
@@ -64,13 +65,14 @@ def _lines(status: "Status") -> Iterator[Line]:
             yield from _wrapped(f"{agent.id}: the guard is paused until {agent.mode_until}")
     for note in status.notes:
         yield from _wrapped(note)
-    last = f"last checked {ago(status.last_checked)}" if status.last_checked else "nothing has checked yet"
-    if status.watching:
-        yield [Span("guarded", "green"), ": a watcher is running"]
+    for reason in status.unguarded:
+        yield from _wrapped(reason, "yellow", "not guarded: ")
+    if status.guarded and status.sync_every:
+        yield [Span("guarded", "green"), f": `sync` runs every {duration(status.sync_every)}"]
     elif status.guarded:
-        yield f"{last}; no watcher is running"
-    else:
-        yield [Span("not guarded", "yellow"), f": {last}; run `soulgit watch`"]
+        yield [Span("guarded", "green"), ": a watcher is running"]
+    elif status.last_checked:
+        yield [Span(f"last found in order {ago(status.last_checked)}", "dim")]
     if waiting := sum(agent.pending for agent in status.personalities):
         yield f"{waiting} {'proposal waits' if waiting == 1 else 'proposals wait'} for you: `soulgit review`"
     if status.backup in _BACKUP:
@@ -111,11 +113,11 @@ def _about(agent: "AgentStatus", note: str) -> str:
     return note if note.startswith(f"{agent.id}: ") else f"{agent.id}: {note}"
 
 
-def _wrapped(text: str, style: str = "yellow") -> Iterator[Line]:
-    columns = size().columns - 2
+def _wrapped(text: str, style: str = "yellow", mark: str = "! ") -> Iterator[Line]:
+    columns = size().columns - len(mark)
     parts = textwrap.wrap(_short(text), columns, break_long_words=False, break_on_hyphens=False)
     first, *rest = parts if sys.stdout.isatty() else [text]
-    yield [Span("! ", style), first]
+    yield [Span(mark, style), first]
     yield from (f"  {part}" for part in rest)
 
 

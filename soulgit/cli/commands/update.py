@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from soulgit.cli.arguments import AddRule, Create, Reason, RemoveRule, SectionName, SetText, Sign, open_for
+from soulgit.cli.arguments import AddRule, Create, Reason, RemoveRule, SectionName, SetText, Sign, open_workspace
 from soulgit.cli.views import show_result
 
 
@@ -17,9 +17,7 @@ def run(
     sign: Sign = None,
 ) -> int:
     """Set a section, or add or remove one rule."""
-    from soulgit.workspace.review.editing import Editing
-
-    ws = open_for(Editing)
+    ws = open_workspace()
     return show_result(
         ws.update(section, set=set, add=add, remove=remove, reason=reason, source=source, create=create, sign=sign)
     )

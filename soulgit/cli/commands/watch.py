@@ -12,7 +12,7 @@ from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
     from soulgit.machine.service import Service
-    from soulgit.workspace.watch.watcher import Report
+    from soulgit.workspace.watch.notices import Report
 
 
 def run(
@@ -30,6 +30,7 @@ def run(
     if install or uninstall:
         service = ws.install_watch(reflect=reflect, remote=remote) if install else ws.uninstall_watch()
         emit(service, lambda: _service_lines(service, install))
+        warn(service.notes)
         return
     stop = threading.Event()
     before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}

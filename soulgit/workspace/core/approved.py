@@ -19,7 +19,7 @@ from soulgit.store import layout
 from soulgit.store.config import Config
 from soulgit.store.numbering import Node
 from soulgit.store.repository import Store
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 
 
 class Approved(NamedTuple):
@@ -68,7 +68,13 @@ def approved_at(store: Store, personality: str, node: Node) -> Approved:
 def _read(store: Store, personality: str, commit: str, node: Node, blob: str) -> Approved:
     blobs, genesis = store.history.blobs, store.history.genesis(node)
     return Approved(
-        personality, commit, node, blobs.soul(blob), blobs.text(node.genesis_blob), genesis, store.config(commit)
+        personality,
+        commit,
+        node,
+        blobs.soul(blob),
+        blobs.text(node.genesis_blob),
+        genesis,
+        store.config_in_force(commit)[0],
     )
 
 
@@ -78,27 +84,27 @@ def masked(soul: Soul) -> Soul:
     return soul if text == soul.text else Soul(text, soul.form)
 
 
-def findings(ws: Base, head: Approved, soul: Soul) -> list[Finding]:
+def findings(ctx: Context, head: Approved, soul: Soul) -> list[Finding]:
     """Everything that validation and the linked runtime have to say about a text."""
-    return validate(soul, head.config.limits, head.path) + runtime_findings(ws, head.personality, soul)
+    return validate(soul, head.config.limits, head.path) + runtime_findings(ctx, head.personality, soul)
 
 
-def runtime_findings(ws: Base, personality: str, soul: Soul) -> list[Finding]:
-    link = ws._machine.link(personality)
+def runtime_findings(ctx: Context, personality: str, soul: Soul) -> list[Finding]:
+    link = ctx.machine.link(personality)
     found = runtimes.check(link.runtime, soul, link.home) if link else []
     return [replace(finding, path=layout.path_of(personality)) for finding in found]
 
 
-def new_warnings(ws: Base, head: Approved, soul: Soul) -> list[Finding]:
-    warnings = [finding for finding in findings(ws, head, soul) if finding.severity == "warning"]
-    known = {(f.rule, f.section, f.message) for f in findings(ws, head, head.soul)} if warnings else set()
+def new_warnings(ctx: Context, head: Approved, soul: Soul) -> list[Finding]:
+    warnings = [finding for finding in findings(ctx, head, soul) if finding.severity == "warning"]
+    known = {(f.rule, f.section, f.message) for f in findings(ctx, head, head.soul)} if warnings else set()
     return [finding for finding in warnings if (finding.rule, finding.section, finding.message) not in known]
 
 
-def newly_dropped(ws: Base, head: Approved, soul: Soul) -> list[Finding]:
+def newly_dropped(ctx: Context, head: Approved, soul: Soul) -> list[Finding]:
     """Why the linked runtime would load no soul at all after this change, if it loads one now."""
-    drops = [finding for finding in runtime_findings(ws, head.personality, soul) if runtimes.drops(finding)]
-    return drops if drops and not any(map(runtimes.drops, runtime_findings(ws, head.personality, head.soul))) else []
+    drops = [finding for finding in runtime_findings(ctx, head.personality, soul) if runtimes.drops(finding)]
+    return drops if drops and not any(map(runtimes.drops, runtime_findings(ctx, head.personality, head.soul))) else []
 
 
 def knowing_genesis(changes: list[Change], genesis: Genesis, soul: Soul) -> list[Change]:

@@ -17,7 +17,7 @@ from soulgit.store.proposals import Branch
 from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers, one_line
 from soulgit.workspace.core.approved import Approved, approved, describe_errors, refusal, timestamp
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 
 MAX_PENDING = 50
 RESTORE_PURPOSE = "restore-purpose"
@@ -38,12 +38,12 @@ class Standing(NamedTuple):
         return self.proposal.state in ("pending", "blocked")
 
 
-def standings(ws: Base, personality: str | None = None, rejected: bool = False) -> list[Standing]:
-    return [standing(ws, branch) for branch in proposals.branches(ws._store, personality, rejected)]
+def standings(ctx: Context, personality: str | None = None, rejected: bool = False) -> list[Standing]:
+    return [standing(ctx, branch) for branch in proposals.branches(ctx.store, personality, rejected)]
 
 
-def standing(ws: Base, branch: Branch) -> Standing:
-    store = ws._store
+def standing(ctx: Context, branch: Branch) -> Standing:
+    store = ctx.store
     old, new = branch.souls(store)
     proposal = Proposal(
         id=branch.id,
@@ -56,7 +56,7 @@ def standing(ws: Base, branch: Branch) -> Standing:
         time=timestamp(branch.time),
         evidence=branch.trailers.evidence or None,
     )
-    head = approved(store, branch.personality) if ws._has(branch.personality) else None
+    head = approved(store, branch.personality) if ctx.has(branch.personality) else None
     problems, conflicts, merged = [], [], None
     if branch.other_paths:
         problems.append(f"it touches {', '.join(branch.other_paths[:5])}, and a proposal may touch only its soul")
@@ -79,38 +79,38 @@ def standing(ws: Base, branch: Branch) -> Standing:
     return Standing(branch, proposal, head, merged)
 
 
-def find_standing(ws: Base, name: str) -> Standing | None:
+def find_standing(ctx: Context, name: str) -> Standing | None:
     """By id, by a unique prefix of one, or by branch name."""
     prefix = name.strip().lower()
     found = [
         branch
-        for branch in proposals.branches(ws._store, ws._chosen)
+        for branch in proposals.branches(ctx.store, ctx.chosen)
         if (prefix and branch.commit.startswith(prefix)) or (branch.name == name and not branch.rejection)
     ]
     if len(found) > 1:
         cause = f"{name!r} matches {len(found)} proposals: {', '.join(branch.id for branch in found)}"
         raise SoulgitError("ambiguous_id", cause, "give more of the id")
-    return standing(ws, found[0]) if found else None
+    return standing(ctx, found[0]) if found else None
 
 
-def find_approval(ws: Base, name: str) -> tuple[str, Node] | None:
+def find_approval(ctx: Context, name: str) -> tuple[str, Node] | None:
     """The personality and version that a proposal became, once its branch is gone."""
     prefix = name.strip().lower()
     if not re.fullmatch(r"[0-9a-f]{4,12}", prefix):
         return None
-    history, tip = ws._store.history, ws._store.tip()
-    approvals = ((owner, node) for owner in ws.covered() for node in history.approvals(owner, tip))
+    history, tip = ctx.store.history, ctx.store.tip()
+    approvals = ((owner, node) for owner in ctx.covered() for node in history.approvals(owner, tip))
     found = {node.proposal: (owner, node) for owner, node in approvals if (node.proposal or "").startswith(prefix)}
     return next(iter(found.values())) if len(found) == 1 else None
 
 
-def require_standing(ws: Base, name: str) -> Standing:
-    if found := find_standing(ws, name):
+def require_standing(ctx: Context, name: str) -> Standing:
+    if found := find_standing(ctx, name):
         return found
-    if ws._chosen and (found := find_standing(ws.using(None), name)):
-        cause = f"proposal {found.branch.id} is for {found.branch.personality}, not {ws._chosen}"
+    if ctx.chosen and (found := find_standing(ctx.using(None), name)):
+        cause = f"proposal {found.branch.id} is for {found.branch.personality}, not {ctx.chosen}"
         raise SoulgitError("no_proposal", cause, "leave out `-p`")
-    if approval := find_approval(ws, name):
+    if approval := find_approval(ctx, name):
         personality, node = approval
         cause = f"proposal {node.proposal} is already approved, as {personality} v{node.number}"
         raise SoulgitError("no_proposal", cause, f"to undo that, run `soulgit revert {node.proposal}`")
@@ -131,10 +131,10 @@ def checked_reason(reason: str, required: bool = True) -> str:
 
 
 def open_proposal(
-    ws: Base, head: Approved, soul: Soul, trailers: Trailers, *, base: str | None = None, slug: str = ""
+    ctx: Context, head: Approved, soul: Soul, trailers: Trailers, *, base: str | None = None, slug: str = ""
 ) -> Result:
     """Propose `soul`, which was made from the text at `base` (by default, from `head`)."""
-    store = ws._store
+    store = ctx.store
     trailers = trailers._replace(reason=checked_reason(trailers.reason), personality=(head.personality,))
     base = base or head.commit
     blob = store.git.blob_id(base, head.path)
@@ -149,32 +149,32 @@ def open_proposal(
     if merged.same_content(head.soul):
         return Result("unchanged")
 
-    if earlier := earlier_proposal(ws, head.personality, old, soul):
+    if earlier := earlier_proposal(ctx, head.personality, old, soul):
         return Result("duplicate", proposal=earlier)
-    others = standings(ws, head.personality)
+    others = standings(ctx, head.personality)
     for entry in others:
         # History names this one, so the branch that plain git left behind holds nothing more.
         if entry.landed and entry.landed.proposal == entry.branch.id:
             proposals.remove(store, entry.branch)
-    limited = ws._role == "agent" and trailers.source != "external"
+    limited = ctx.role == "agent" and trailers.source != "external"
     if limited and sum(entry.is_open for entry in others) >= MAX_PENDING:
         cause = f"{head.personality} already has {MAX_PENDING} proposals waiting"
         raise SoulgitError("inbox_full", cause, "wait until the creator has reviewed them")
 
-    branch = proposals.create(store, base, old, soul, trailers, ws._clock(), slug, blocked=bool(errors))
-    proposal = standing(ws, branch).proposal
+    branch = proposals.create(store, base, old, soul, trailers, ctx.now(), slug, blocked=bool(errors))
+    proposal = standing(ctx, branch).proposal
     message = f"{head.personality}: new {proposal.state} proposal {proposal.id} ({proposal.source})"
-    ws._emit(Event("proposal", head.personality, rfc3339(ws._clock()), message, proposal=proposal))
+    ctx.emit(Event("proposal", head.personality, rfc3339(ctx.now()), message, proposal=proposal))
     return Result("proposed", proposal=proposal)
 
 
-def earlier_proposal(ws: Base, personality: str, old: Soul, new: Soul) -> Proposal | None:
+def earlier_proposal(ctx: Context, personality: str, old: Soul, new: Soul) -> Proposal | None:
     """The waiting or rejected proposal that makes this same change."""
     change = _fingerprint(old, new)
-    for branch in proposals.branches(ws._store, personality):
-        before, after = branch.souls(ws._store)
+    for branch in proposals.branches(ctx.store, personality):
+        before, after = branch.souls(ctx.store)
         if before and after and not branch.other_paths and _fingerprint(before, after) == change:
-            earlier = standing(ws, branch).proposal
+            earlier = standing(ctx, branch).proposal
             if earlier.state != "approved":
                 return earlier
     return None

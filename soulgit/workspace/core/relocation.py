@@ -13,23 +13,21 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
-from soulgit.store import layout, proposals
+from soulgit.store import layout, metadata, proposals
 from soulgit.store.files import read_file, remove_empty_folders, replace_file, writing_to
 from soulgit.store.locks import signals_deferred
-from soulgit.workspace.core.context import MOVES_JOURNAL, Base
+from soulgit.store.trailers import was_closed_by_deletion
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.proposals import standing
-from soulgit.workspace.core.versions import creator_name
-from soulgit.workspace.personalities import metadata as describing
+from soulgit.workspace.core.signing import creator_name
 
 Moves = list[tuple[Path, Path]]
 
-_DELETED = "its personality was deleted"
-
 
 @contextmanager
-def relocation(ws: Base, old: str | None, new: str | None, moves: Moves) -> Iterator[None]:
+def relocation(ctx: Context, old: str | None, new: str | None, moves: Moves) -> Iterator[None]:
     """The body makes the commit. `old` is None for a restoration, and `new` for a deletion."""
-    journal = _journal(ws)
+    journal = _journal(ctx)
     if journal.exists():
         hint = "see that the workspace can be written and that git holds no lock, then try again"
         raise SoulgitError("busy", f"an earlier change of a personality is unfinished ({journal})", hint)
@@ -43,25 +41,27 @@ def relocation(ws: Base, old: str | None, new: str | None, moves: Moves) -> Iter
             _undo(moves)
             journal.unlink()
             raise
-        _finish(ws, old, new)
+        _finish(ctx, old, new)
         journal.unlink()
 
 
-def recover(ws: Base) -> None:
-    """Unless the relocation is in fact still running, or this user may only read."""
-    with suppress(SoulgitError), ws._store.writer.locked(wait=0):
-        if data := read_file(_journal(ws)):
+def recover(ctx: Context) -> None:
+    """Finish or undo what a killed process left, unless it is in fact still running or this user may only read."""
+    if not _journal(ctx).exists():
+        return
+    with suppress(SoulgitError), ctx.store.writer.locked(wait=0):
+        if data := read_file(_journal(ctx)):
             entry = json.loads(data)
             old, new = entry["old"], entry["new"]
-            if bool(ws._store.git.blob_id(ws._store.tip(), layout.path_of(new or old))) == bool(new):
-                _finish(ws, old, new)
+            if bool(ctx.store.git.blob_id(ctx.store.tip(), layout.path_of(new or old))) == bool(new):
+                _finish(ctx, old, new)
             else:
                 _undo([(Path(source), Path(target)) for source, target in entry["moves"]])
-            _journal(ws).unlink()
+            _journal(ctx).unlink()
 
 
-def _journal(ws: Base) -> Path:
-    return ws._store.local / MOVES_JOURNAL
+def _journal(ctx: Context) -> Path:
+    return ctx.store.local / "relocation.json"
 
 
 def _move(source: Path, target: Path) -> None:
@@ -82,55 +82,45 @@ def _undo(moves: Moves) -> None:
             _move(target, source)
 
 
-def _finish(ws: Base, old: str | None, new: str | None) -> None:
+def _finish(ctx: Context, old: str | None, new: str | None) -> None:
     """Every step can be run again."""
     if old:
-        _carry_state(ws, old, new)
+        ctx.machine.rename(old, new, ctx.store.tip())
+    if old and new and ctx.chosen == old:
+        ctx.chosen = new
     if old and new:
         path = layout.path_of(new, layout.METADATA)
-        if (data := read_file(ws.path / path)) and (text := describing.renamed(data, old, new)) != data:
-            ws._store.writer.replace_work_tree(path, text)
-        _carry_proposals(ws, old, new)
+        if (data := read_file(ctx.path / path)) and (text := metadata.renamed(data, old, new)) != data:
+            ctx.store.writer.replace_work_tree(path, text)
+        _carry_proposals(ctx, old, new)
     elif old:
-        for branch in proposals.branches(ws._store, old, rejected=False):
-            proposals.reject(ws._store, branch, _DELETED, creator_name(ws), ws._clock())
-        remove_empty_folders(ws.path / layout.PERSONALITIES, ws.path)
+        for branch in proposals.branches(ctx.store, old, rejected=False):
+            proposals.reject(
+                ctx.store, branch, "its personality was deleted", creator_name(ctx), ctx.now(), source="system"
+            )
+        remove_empty_folders(ctx.path / layout.PERSONALITIES, ctx.path)
     elif new:
-        _reopen_proposals(ws, new)
+        _reopen_proposals(ctx, new)
 
 
-def _carry_state(ws: Base, old: str, new: str | None) -> None:
-    with ws._machine.placed.edit() as placed:
-        for kind in ("tree", "link"):
-            if (entry := placed.pop(f"{kind}:{old}", None)) and new:
-                # Earlier commits have no soul at the new path.
-                placed[f"{kind}:{new}"] = entry | ({"commit": ws._store.tip()} if "commit" in entry else {})
-    with ws._machine.state.edit() as state:
-        for table in (state.get("links", {}), state.get("modes", {})):
-            if (entry := table.pop(old, None)) and new:
-                table[new] = entry
-        if state.get("active") == old:
-            state["active"] = new
-
-
-def _carry_proposals(ws: Base, old: str, new: str) -> None:
+def _carry_proposals(ctx: Context, old: str, new: str) -> None:
     """Only the refs move, so each proposal keeps its id."""
-    for branch in proposals.branches(ws._store, old):
+    for branch in proposals.branches(ctx.store, old):
         spaces = (layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
         space = next(space for space in spaces if branch.ref.startswith(space))
-        _move_ref(ws, branch, f"{space}{new}/{branch.ref.rpartition('/')[2]}", branch.target)
+        _move_ref(ctx, branch, f"{space}{new}/{branch.ref.rpartition('/')[2]}", branch.target)
 
 
-def _reopen_proposals(ws: Base, personality: str) -> None:
-    for branch in proposals.branches(ws._store, personality):
-        if branch.rejection and branch.rejection.reason == _DELETED:
-            state = standing(ws, branch._replace(rejection=None)).proposal.state
+def _reopen_proposals(ctx: Context, personality: str) -> None:
+    for branch in proposals.branches(ctx.store, personality):
+        if branch.rejection and was_closed_by_deletion(branch.rejection):
+            state = standing(ctx, branch._replace(rejection=None)).proposal.state
             space = layout.BLOCKED_REFS if state == "blocked" else layout.PROPOSAL_REFS
-            _move_ref(ws, branch, f"{space}{personality}/{branch.slug or branch.id}", branch.commit)
+            _move_ref(ctx, branch, f"{space}{personality}/{branch.slug or branch.id}", branch.commit)
 
 
-def _move_ref(ws: Base, branch: proposals.Branch, ref: str, target: str) -> None:
-    store = ws._store
+def _move_ref(ctx: Context, branch: proposals.Branch, ref: str, target: str) -> None:
+    store = ctx.store
     if store.git.ref(ref) not in (None, target):
         ref = f"{ref}-{branch.id}"
     store.writer.set_ref(ref, target, store.git.ref(ref))

@@ -11,7 +11,7 @@ from soulgit.store import layout
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.workspace.core.approved import Approved
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.proposals import Standing, find_approval, find_standing
 
 _BATCH = 2000
@@ -31,16 +31,16 @@ def is_version(rev: str) -> bool:
     return re.fullmatch(r"[vV][0-9]{1,12}", rev) is not None
 
 
-def resolve(ws: Base, head: Approved, rev: str) -> Revision:
-    store, history = ws._store, ws._store.history
+def resolve(ctx: Context, head: Approved, rev: str) -> Revision:
+    store, history = ctx.store, ctx.store.history
     if is_version(rev):
         if node := history.version(head.personality, head.commit, int(rev[1:])):
             return Revision(f"v{node.number}", node, history.blobs.soul(node.blob))
         known = f"{head.personality} has v{head.node.first} to v{head.node.number}"
         raise SoulgitError("no_revision", f"there is no {rev}: {known}", "see `soulgit log`")
-    found = find_standing(ws.using(head.personality), rev)
-    if not found and (approval := find_approval(ws.using(head.personality), rev)):
-        return resolve(ws, head, f"v{approval[1].number}")
+    found = find_standing(ctx.using(head.personality), rev)
+    if not found and (approval := find_approval(ctx.using(head.personality), rev)):
+        return resolve(ctx, head, f"v{approval[1].number}")
     commit = found.branch.commit if found else store.git.revision(rev)
     # A rename leaves earlier commits with the soul under its old id.
     path = found.branch.path if found else layout.path_of(head.personality)
@@ -72,9 +72,9 @@ def batches(history: History, head: Approved, after: int, last: int, doing: str)
         yield [*history.versions(head.personality, head.commit, after=start, before=end)][::-1]
 
 
-def reviewed_soul(ws: Base, head: Approved, base: str | None) -> Soul:
+def reviewed_soul(ctx: Context, head: Approved, base: str | None) -> Soul:
     """The soul at the commit that a review was shown against. Only stamps and reflection lines may differ today."""
-    soul = head.soul if base is None else resolve(ws, head, base).soul
+    soul = head.soul if base is None else resolve(ctx, head, base).soul
     if not only_upkeep_differs(soul, head.soul):
         raise stale(head)
     return soul
@@ -85,18 +85,18 @@ def stale(head: Approved) -> SoulgitError:
     return SoulgitError("stale", cause, "look at the change again, then decide; nothing was written")
 
 
-def owner(ws: Base, *revs: str | None) -> str:
+def owner(ctx: Context, *revs: str | None) -> str:
     """A proposal's id says whose it is, so it needs no `-p`."""
     for rev in revs:
-        if rev and not is_version(rev) and not ws._chosen:
-            if found := find_standing(ws, rev):
+        if rev and not is_version(rev) and not ctx.chosen:
+            if found := find_standing(ctx, rev):
                 return found.branch.personality
-            if approval := find_approval(ws, rev):
+            if approval := find_approval(ctx, rev):
                 return approval[0]
-            if (commit := ws._store.git.revision(rev)) and commit.startswith(rev.lower()):
+            if (commit := ctx.store.git.revision(rev)) and commit.startswith(rev.lower()):
                 named = [
-                    name for name in ws._store.trailers(commit).personality if layout.is_id(name) and ws._has(name)
+                    name for name in ctx.store.trailers(commit).personality if layout.is_id(name) and ctx.has(name)
                 ]
                 if len(named) == 1:
                     return named[0]
-    return ws.personality
+    return ctx.personality

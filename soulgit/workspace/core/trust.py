@@ -9,32 +9,39 @@ from soulgit.store import layout
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.store.repository import Store
-from soulgit.store.witness import dropped
+from soulgit.store.witness import dropped, is_lost
 from soulgit.workspace.core.approved import Approved, approved, approved_at
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 
 REWRITE_HINT = "go back with `soulgit verify --undo-rewrite`, or keep it with `soulgit verify --accept-rewrite`"
 
 
-def trusted(ws: Base, head: Approved) -> tuple[Approved, str | None]:
+def trusted(ctx: Context, head: Approved) -> tuple[Approved, str | None]:
     """The newest version that is valid, signed if it has to be, and not lost to a rewrite; and a note if not `head`."""
-    wanted, rewritten = _before_rewrite(ws._store, head)
-    wanted, unsigned = _signed(ws, wanted)
-    wanted, invalid = _valid(ws, wanted)
+    wanted, rewritten = _before_rewrite(ctx.store, head)
+    wanted, unsigned = _signed(ctx, wanted)
+    wanted, invalid = _valid(ctx, wanted)
     if invalid:
-        wanted, unsigned_too = _signed(ws, wanted)
+        wanted, unsigned_too = _signed(ctx, wanted)
         invalid = unsigned_too or invalid
     return wanted, "; ".join(filter(None, (rewritten, unsigned, invalid))) or None
 
 
-def in_force(ws: Base, personality: str) -> Approved | None:
+def in_force(ctx: Context, personality: str) -> Approved | None:
     """None for a soul with no signed version."""
     try:
-        return trusted(ws, approved(ws._store, personality))[0]
+        return trusted(ctx, approved(ctx.store, personality))[0]
     except SoulgitError as error:
         if error.code != "unsigned":
             raise
         return None
+
+
+def rewrite_note(store: Store) -> str | None:
+    """Said until the creator has settled it, even if no text was lost."""
+    if is_lost(store):
+        return "history was rewritten; check it, then run `soulgit verify --accept-rewrite`"
+    return f"history was rewritten; {REWRITE_HINT}" if dropped(store) else None
 
 
 def _way_back(good: int, head: Approved, option: str = "") -> str:
@@ -51,21 +58,31 @@ def _before_rewrite(store: Store, head: Approved) -> tuple[Approved, str | None]
     if seen is None:
         return head, None
     if store.git.revision(seen) != seen:
-        return head, f"{head.personality}: history was rewritten; check it, then run `soulgit verify --accept-rewrite`"
+        return head, None  # nothing is left to go back to
     before = _as_committed(store, head, seen)
-    if before is None or before.soul.same_content(head.soul):
+    if before is None or before.soul.same_content(head.soul) or _lost_no_text(store, seen, head.commit):
         return head, None
     cause = f"history was rewritten, so the v{before.node.number} from before that is used"
     return before, f"{head.personality}: {cause}; {REWRITE_HINT}"
 
 
-def _signed(ws: Base, head: Approved) -> tuple[Approved, str | None]:
-    store, file = ws._store, ws._machine.setting("signers")
+def _lost_no_text(store: Store, seen: str, tip: str) -> bool:
+    """Whether the new history passes through the very files that the old one ended with, as after a reworded commit."""
+    git = store.git
+    tree, fork = git.commit(seen).tree, git.merge_base(seen, tip)
+    commit = git.commit(tip)
+    while commit.tree != tree and commit.id != fork and commit.parents:
+        commit = git.commit(commit.parents[0])
+    return commit.tree == tree
+
+
+def _signed(ctx: Context, head: Approved) -> tuple[Approved, str | None]:
+    store, file = ctx.store, ctx.machine.setting("signers")
     if not file:
         return head, None
     from soulgit.audit.checkpoints import stale_files
 
-    stale = stale_files(store, Path(file), ws._machine.setting("signers-since"), head.commit)
+    stale = stale_files(store, Path(file), ctx.machine.setting("signers-since"), head.commit)
     notes, wanted = [], head
     # The text comes from git. The cache only supplies the version's number.
     good = stale.get(head.path, head.commit)
@@ -98,14 +115,14 @@ def _as_committed(store: Store, head: Approved, commit: str) -> Approved | None:
     return found._replace(commit=commit, soul=store.history.blobs.soul(blob))
 
 
-def _valid(ws: Base, head: Approved) -> tuple[Approved, str | None]:
-    store, history = ws._store, ws._store.history
+def _valid(ctx: Context, head: Approved) -> tuple[Approved, str | None]:
+    store, history = ctx.store, ctx.store.history
     key = head.node.commit + head.personality
     number = history.recall("trusted", [key]).get(key)
     if number is None:
         number = _newest_valid(store, history, head)
         history.remember("trusted", {key: number})
-    if number != head.node.number and ws._machine.setting("signers"):
+    if number != head.node.number and ctx.machine.setting("signers"):
         # Going back drops signed changes, and the cache's word is not enough for that.
         history = History(store.git, None)
         head = head._replace(node=history.at(head.personality, head.commit) or head.node)
@@ -146,4 +163,4 @@ def _newest_valid(store: Store, history: History, head: Approved) -> int:
 
 def _limits(store: Store, node: Node) -> Limits:
     """A change is judged by the limits from before it."""
-    return store.config(next(iter(store.git.commit(node.commit).parents), node.commit)).limits
+    return store.config_in_force(next(iter(store.git.commit(node.commit).parents), node.commit))[0].limits

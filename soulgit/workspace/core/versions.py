@@ -1,31 +1,30 @@
-"""The write path that every change to a soul takes: check, keep unrecorded edits, commit, update the live file."""
+"""Making a soul's next version, and describing the ones that it has."""
 
-from collections.abc import Mapping
-from contextlib import ExitStack
-from pathlib import Path
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from functools import cache
 
 from soulgit.errors import SoulgitError
-from soulgit.results import Result
-from soulgit.soul.credentials import find_credentials
+from soulgit.results import Result, Version
+from soulgit.soul.credentials import find_credentials, mask
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections
 from soulgit.soul.policy import GENESIS
 from soulgit.soul.scores import genesis_of
 from soulgit.soul.stamps import stamp
 from soulgit.store import layout
-from soulgit.store.git import Signer, person
-from soulgit.store.locks import signals_deferred
-from soulgit.store.signing import ssh_signer
+from soulgit.store.numbering import Node
 from soulgit.store.trailers import Trailers, describe
-from soulgit.workspace.core import live
-from soulgit.workspace.core.approved import Approved, approved, new_warnings, refusal, version_of
-from soulgit.workspace.core.context import Base
-from soulgit.workspace.core.proposals import checked_reason
-from soulgit.workspace.core.trust import trusted
+from soulgit.workspace.core.approved import Approved, new_warnings, refusal, version_of
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import GuardedFile
+from soulgit.workspace.core.proposals import checked_reason, standings
+from soulgit.workspace.core.signing import signer_for
+from soulgit.workspace.core.transaction import Transaction
 
 
 def record(
-    ws: Base,
+    tx: Transaction,
     head: Approved,
     soul: Soul,
     trailers: Trailers,
@@ -34,13 +33,14 @@ def record(
     genesis_file: str | None = None,
     unlock: bool = False,
     merged: str | None = None,
-    taken: tuple[live.Copy, ...] = (),
+    taken: Collection[GuardedFile] = (),
     sign: bool | None = None,
 ) -> Result:
-    """Make `soul` the next version. The caller holds the lock, and has decided that its source may commit.
+    """Make `soul` the next version. The caller has decided that its source may commit.
 
-    `merged` is the proposal that becomes the second parent. `taken` are the copies whose edit this records.
+    `merged` is the proposal that becomes the second parent. `taken` are the files whose edit this records.
     """
+    ctx = tx.context
     trailers = trailers._replace(reason=checked_reason(trailers.reason), personality=(head.personality,))
     soul = Soul.parse(soul.to_bytes())
     files: dict[str, bytes | None] = {}
@@ -59,108 +59,38 @@ def record(
     genesis_file = head.genesis_file if genesis_file is None else genesis_file
     genesis = genesis_of(soul, genesis_file) if GENESIS in unlocked else head.genesis
     reflected = trailers.source == "reflection" and not trailers.proposal
-    soul = stamp(soul, head.node.number + 1, genesis.alignment(soul), ws._clock(), reflected)
+    soul = stamp(soul, head.node.number + 1, genesis.alignment(soul), ctx.now(), reflected)
     message = trailers._replace(section=sections, unlock=unlocked).message(describe(head.personality, sections, verb))
     # Reflection runs unattended on the agent's machine, where the creator's key should never be.
-    signer = None if reflected else signer_for(ws, sign, rules=True)
-    now, notes = commit_soul(ws, head, soul, message, files, merged=merged, taken=taken, signer=signer)
+    signer = None if reflected else signer_for(ctx, sign, rules=True)
+    now, notes = tx.commit_soul(head, soul, message, files, merged=merged, taken=taken, signer=signer)
     version = version_of(now.node, head.personality)
-    return Result("committed", version, None, head.changes(soul), new_warnings(ws, head, soul), notes)
+    return Result("committed", version, None, head.changes(soul), new_warnings(ctx, head, soul), notes)
 
 
-def commit_soul(
-    ws: Base,
-    head: Approved,
-    soul: Soul,
-    message: str,
-    files: Mapping[str, bytes | None],
-    *,
-    merged: str | None = None,
-    taken: tuple[live.Copy, ...] = (),
-    signer: Signer | None = None,
-    after_merge: bool = False,
-) -> tuple[Approved, list[str]]:
-    """Commit checked text and bring it to the live file. Returns the new state, and notes on files left or kept."""
-    store = ws._store
-    if obstacle := store.writer.obstacle(after_merge):
-        raise obstacle
-    before = trusted(ws, head)[0]
-    notes = []
-    due: list[tuple[live.Copy, live.Capture | None]] = []
-    tree, *linked = live.copies(ws, head, before)
-    for copy in (tree, *linked):
-        if copy.link and copy.state == "approved":
-            live.confirm(ws, before, copy)  # a crash may have come between the last write and its note
-        kept = live.capture(ws, head, copy) if copy.state == "edited" and copy not in taken else None
-        if copy.state == "broken":
-            notes.append(f"{copy.file} was not updated: its folder is gone")
-        elif kept and kept.leave:
-            notes.append(f"{kept.note}, and the file is left as it is")
-        else:
-            notes += [kept.note] if kept else []
-            due.append((copy, kept))
+def describer(ctx: Context, head: Approved) -> Callable[[Node], Version]:
+    """Turns a node into the version that users see."""
+    squashed = cache(lambda: squashed_versions(ctx, head))
 
-    data = soul.to_bytes()
-    seen = {path: store.writer.read_work_tree(path) for path in files if taken}
-    if tree.data is not None:
-        seen[head.path] = tree.data
-    elif tree.state == "edited":
-        seen[head.path] = store.writer.read_work_tree(head.path)
-    with signals_deferred(), ExitStack() as stack:
-        # Staging first finds a full disk or a read-only folder while nothing has changed.
-        staged = {copy: stack.enter_context(live.stage(ws, copy, copy.link, data)) for copy, _ in due if copy.link}
-        keep = () if any(copy is tree for copy, _ in due) else (head.path,)
-        commit = store.writer.commit(
-            head.commit,
-            {head.path: data, **files},
-            message,
-            ws._clock(),
-            merged=merged,
-            seen=seen,
-            keep=keep,
-            signer=signer,
-            after_merge=after_merge,
+    def describe(node: Node) -> Version:
+        if node.source != "external":
+            return version_of(node, head.personality)
+        # Plain git wrote this subject, so nothing has checked it.
+        return squashed().get(node.commit) or version_of(node._replace(reason=mask(node.reason)), head.personality)
+
+    return describe
+
+
+def squashed_versions(ctx: Context, head: Approved) -> dict[str, Version]:
+    """Versions that say nothing of the proposal that they landed, which its branch still tells."""
+    return {
+        node.commit: replace(
+            version_of(node, head.personality),
+            source=entry.proposal.source,
+            reason=entry.proposal.reason,
+            approved_by=ctx.store.git.committer(node.commit),
+            proposal=entry.proposal.id,
         )
-        now = approved(store, head.personality, commit)
-        wanted, warning = trusted(ws, now)
-        notes += [warning] if warning else []
-        for copy, kept in due:
-            try:
-                if warning:
-                    live.put_back(ws, wanted, copy if copy.link else copy._replace(data=data))
-                elif copy.link and live.is_untouched(copy):
-                    live.publish(staged[copy], copy.link)
-                elif copy.link:
-                    notes.append(f"{copy.file} was edited during the write; run `soulgit sync`")
-                    continue
-                live.mark_placed(ws, copy, wanted.commit)
-                if kept and not (kept.proposal and kept.proposal.id in message):
-                    live.report_restore(ws, wanted, copy, kept, ws._machine.last_check())
-            except SoulgitError as error:
-                notes.append(f"the version is recorded, but {error.message}; correct that and run `soulgit sync`")
-    return now, notes
-
-
-def signer_for(ws: Base, sign: bool | None, rules: bool = False) -> Signer | None:
-    """None follows this machine's `sign` setting. If that is not set, the creator signs wherever `signers` is.
-
-    `rules` says that the change would then never go live unsigned, so that it is refused if there is no key.
-    """
-    machine, git = ws._machine, ws._store.git
-    sign = machine.setting("sign") if sign is None else sign
-    if not (sign or (sign is None and ws._role == "creator" and machine.setting("signers"))):
-        return None
-    key = machine.setting("signing-key") or (git.setting("gpg.format") == "ssh" and git.setting("user.signingkey"))
-    if key:
-        return ssh_signer(Path(key).expanduser())
-    hint = "run `soulgit config signing-key PATH`"
-    if sign:
-        raise SoulgitError("no_signing_key", "no SSH key is set for signing", hint)
-    if rules:
-        cause = "`signers` is set, so an unsigned change would not go live, and no SSH key is set for signing"
-        raise SoulgitError("no_signing_key", cause, f"{hint}, or make the change where the key is")
-    return None
-
-
-def creator_name(ws: Base) -> str:
-    return person(*ws._store.git.identity())
+        for entry in standings(ctx, head.personality)
+        if (node := entry.landed) and not node.proposal
+    }

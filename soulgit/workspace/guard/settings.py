@@ -10,7 +10,8 @@ from soulgit.errors import SoulgitError
 from soulgit.machine.folders import StrPath
 from soulgit.machine.state import EVERY_PERSONALITY
 from soulgit.soul.stamps import rfc3339
-from soulgit.workspace.core.context import Base, require_creator, writes
+from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.transaction import Transaction, transaction
 
 Duration = str | float | timedelta
 """As typed, like `30m` or `1h30m`, or a number of seconds."""
@@ -29,91 +30,89 @@ class ModeInfo:
     until: str | None
 
 
-class Configuring(Base):
-    def modes(self) -> list[ModeInfo]:
-        return [ModeInfo(name, *self._machine.mode(name, self._clock())) for name in self.covered()]
+def modes(ctx: Context) -> list[ModeInfo]:
+    return [ModeInfo(name, *ctx.machine.mode(name, ctx.now())) for name in ctx.covered()]
 
-    @writes
-    def set_mode(self, mode: str, duration: Duration | None = None) -> list[ModeInfo]:
-        """For the personality that was named, else for all. With `duration`, `observe` is a pause of the guard."""
-        require_creator(self._role, "set the mode")
-        if mode not in ("guard", "observe"):
-            raise SoulgitError("usage", f"{mode!r} is not a mode", "choose guard or observe")
-        entry = {"mode": mode}
-        if seconds := seconds_in(duration):
-            if mode == "guard":
-                raise SoulgitError(
-                    "usage", "only `observe` can be given a time", "try `soulgit mode observe --for 30m`"
-                )
-            entry["until"] = rfc3339(self._clock() + timedelta(seconds=seconds, microseconds=999_999))
-        name = self.personality if self._chosen else EVERY_PERSONALITY
-        with self._machine.state.edit() as state:
-            modes = state.get("modes", {})
-            if name == EVERY_PERSONALITY:
-                # A pause of all must not, on ending, start to guard one that was never guarded.
-                modes = {key: old for key, old in modes.items() if seconds and old == {"mode": "observe"}}
-            state["modes"] = modes | {name: entry}
-        return self.modes()
 
-    def settings(self) -> dict[str, str | bool | None]:
-        """Every setting, with None for one that is not set."""
-        require_creator(self._role, "read the settings")
-        return {name: self._machine.setting(name) for name in SETTINGS}
+@transaction
+def set_mode(tx: Transaction, mode: str, duration: Duration | None = None) -> list[ModeInfo]:
+    ctx = tx.context
+    require_creator(ctx.role, "set the mode")
+    if mode not in ("guard", "observe"):
+        raise SoulgitError("usage", f"{mode!r} is not a mode", "choose guard or observe")
+    until = None
+    if seconds := seconds_in(duration):
+        if mode == "guard":
+            raise SoulgitError("usage", "only `observe` can be given a time", "try `soulgit mode observe --for 30m`")
+        until = rfc3339(ctx.now() + timedelta(seconds=seconds, microseconds=999_999))
+    ctx.machine.set_mode(ctx.personality if ctx.chosen else EVERY_PERSONALITY, mode, until)
+    return modes(ctx)
 
-    @writes
-    def configure(self, name: str, value: StrPath | bool | None) -> str | bool | None:
-        """Set one setting, or unset it with None. Returns the value as it is stored."""
-        require_creator(self._role, "change the settings")
-        name = setting_name(name)
-        stored = None if value is None else self._checked(name, str(value))
-        with self._machine.state.edit() as state:
-            settings = state.setdefault("settings", {})
-            if stored is None:
-                settings.pop(name, None)
-            else:
-                settings[name] = stored
-            if name == "signers" and stored:
-                # What is approved today was approved before anyone had to sign.
-                settings.setdefault("signers-since", self._store.tip())
-        return stored
 
-    def _checked(self, name: str, text: str) -> str | bool:
-        if not text.strip() or "\0" in text:
-            raise SoulgitError("usage", f"`{name}` needs a value", f"to remove it, run `soulgit config {name} --unset`")
-        if name == "sign":
-            if (value := _BOOLEANS.get(text.strip().lower())) is None:
-                raise SoulgitError("usage", f"`sign` cannot be {text!r}", "give true or false")
-            return value
-        if name in ("signing-key", "signers"):
-            path = Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111 (keeps links; never raises)
-            if not os.path.isfile(path):  # noqa: PTH113
-                raise SoulgitError("no_file", f"there is no file at {path}", "check the path")
-            return str(path)
-        if name == "signers-since":
-            return self._commit_named(text.strip())
-        if name == "trusted-remote":
-            return self._remote_named(text.strip())
-        return text
+def settings(ctx: Context) -> dict[str, str | bool | None]:
+    require_creator(ctx.role, "read the settings")
+    return {name: ctx.machine.setting(name) for name in SETTINGS}
 
-    def _commit_named(self, text: str) -> str:
-        """A name like `HEAD` moves, and whoever could move it could choose which commits need no signature."""
-        store = self._store
-        if number := re.fullmatch(r"[vV]([0-9]{1,9})", text):
-            node = store.history.version(self.personality, store.tip(), int(number[1]))
-            commit = node.commit if node else None
+
+@transaction
+def configure(tx: Transaction, name: str, value: StrPath | bool | None) -> str | bool | None:
+    ctx = tx.context
+    require_creator(ctx.role, "change the settings")
+    name = setting_name(name)
+    stored = None if value is None else _checked(ctx, name, str(value))
+    with ctx.machine.state.edit() as state:
+        settings = state.setdefault("settings", {})
+        if stored is None:
+            settings.pop(name, None)
         else:
-            commit = store.git.revision(text)
-        if not commit or store.git.merge_base(commit, store.tip()) != commit:
-            hint = "give a version such as v3, or a commit; `soulgit log` lists them"
-            raise SoulgitError("no_revision", f"{text!r} is no commit of the approved branch", hint)
-        return commit
+            settings[name] = stored
+        if name == "signers" and stored:
+            # What is approved today was approved before anyone had to sign.
+            settings.setdefault("signers-since", ctx.store.tip())
+    if name == "notify" and stored is None:
+        ctx.machine.outbox.clear()
+    return stored
 
-    def _remote_named(self, text: str) -> str:
-        if text.startswith("-"):
-            raise SoulgitError("usage", f"{text!r} is not a remote", "give a remote's name or a URL")
-        is_name = text.replace("-", "").replace("_", "").isalnum() and self._store.git.setting(f"remote.{text}.url")
-        folder = os.path.expanduser(text)  # noqa: PTH111
-        return os.path.abspath(folder) if not is_name and os.path.isdir(folder) else text  # noqa: PTH100, PTH112
+
+def _checked(ctx: Context, name: str, text: str) -> str | bool:
+    if not text.strip() or "\0" in text:
+        raise SoulgitError("usage", f"`{name}` needs a value", f"to remove it, run `soulgit config {name} --unset`")
+    if name == "sign":
+        if (value := _BOOLEANS.get(text.strip().lower())) is None:
+            raise SoulgitError("usage", f"`sign` cannot be {text!r}", "give true or false")
+        return value
+    if name in ("signing-key", "signers"):
+        path = Path(os.path.abspath(os.path.expanduser(text)))  # noqa: PTH100, PTH111 (keeps links; never raises)
+        if not os.path.isfile(path):  # noqa: PTH113
+            raise SoulgitError("no_file", f"there is no file at {path}", "check the path")
+        return str(path)
+    if name == "signers-since":
+        return _commit_named(ctx, text.strip())
+    if name == "trusted-remote":
+        return _remote_named(ctx, text.strip())
+    return text
+
+
+def _commit_named(ctx: Context, text: str) -> str:
+    """A name like `HEAD` moves, and whoever could move it could choose which commits need no signature."""
+    store = ctx.store
+    if number := re.fullmatch(r"[vV]([0-9]{1,9})", text):
+        node = store.history.version(ctx.personality, store.tip(), int(number[1]))
+        commit = node.commit if node else None
+    else:
+        commit = store.git.revision(text)
+    if not commit or store.git.merge_base(commit, store.tip()) != commit:
+        hint = "give a version such as v3, or a commit; `soulgit log` lists them"
+        raise SoulgitError("no_revision", f"{text!r} is no commit of the approved branch", hint)
+    return commit
+
+
+def _remote_named(ctx: Context, text: str) -> str:
+    if text.startswith("-"):
+        raise SoulgitError("usage", f"{text!r} is not a remote", "give a remote's name or a URL")
+    is_name = text.replace("-", "").replace("_", "").isalnum() and ctx.store.git.setting(f"remote.{text}.url")
+    folder = os.path.expanduser(text)  # noqa: PTH111
+    return os.path.abspath(folder) if not is_name and os.path.isdir(folder) else text  # noqa: PTH100, PTH112
 
 
 def setting_name(name: str) -> str:

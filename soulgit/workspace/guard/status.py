@@ -1,25 +1,30 @@
 """Every agent at a glance. Nothing here changes anything."""
 
 from collections import Counter
-from dataclasses import dataclass
-from datetime import timedelta
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal
 
 from soulgit.errors import SoulgitError
-from soulgit.machine.outbox import last_failure
+from soulgit.machine import service
+from soulgit.machine.health import Trouble
+from soulgit.results import duration, explained
 from soulgit.soul.finding import Finding
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
-from soulgit.workspace.core import live
-from soulgit.workspace.core.approved import approved, runtime_findings
-from soulgit.workspace.core.context import Base
+from soulgit.store.repository import Store
+from soulgit.store.witness import is_lost
+from soulgit.workspace.core.approved import Approved, approved, runtime_findings
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import standings
+from soulgit.workspace.core.retention import retentions
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.guard.sync import orphans
-from soulgit.workspace.history.scores import retentions
+from soulgit.workspace.guard import hazards, renames
 
-GUARDED_FOR = timedelta(hours=1)
-_TROUBLE = {
+Backup = Literal["none", "behind", "current"]
+
+_ADVICE = {
     "edited": "{} holds an edit that is not approved; `soulgit diff{}` shows it, `commit` keeps it, `sync` undoes it",
     "retouched": "{} differs from the approved text in no rule; `soulgit sync` resets it",
     "outdated": "{} is not the version in force; `soulgit sync` updates it",
@@ -57,85 +62,131 @@ class Status:
     clean: bool
     """Every live file is its approved text, and no newest version is held back."""
     guarded: bool
-    """A watcher runs, or a sync ran within the last hour."""
+    """An edit made now would be dealt with: by a watcher that shows that it works, or by syncs that recur."""
     watching: bool
     last_checked: str | None
-    backup: Literal["none", "behind", "current"]
+    backup: Backup
     personalities: list[AgentStatus]
     notes: list[str]
+    unguarded: list[str] = field(default_factory=list)
+    """Why it is not guarded."""
+    sync_every: int | None = None
+    """Where no watcher runs: how many seconds apart the syncs come, if they recur."""
+    undelivered: int = 0
+    """How many notifications wait to be sent."""
 
 
-class Reporting(Base):
-    def status(self) -> Status:
-        store, machine = self._store, self._machine
-        pending = Counter(entry.branch.personality for entry in standings(self, self._chosen) if entry.is_open)
-        agents = [self._agent_status(name, pending[name]) for name in self.covered()]
-        checked = machine.last_check()
-        watching = machine.is_watched([agent.id for agent in agents])
-        guarded = watching or bool(checked and self._clock() - checked < GUARDED_FOR)
-        tip = store.tip()
-        remote = [oid for ref, oid in store.git.refs("refs/remotes/").items() if ref.endswith(f"/{store.branch}")]
-        backup: Literal["none", "behind", "current"] = "behind" if remote else "none"
-        if any(oid == tip or store.git.merge_base(oid, tip) == tip for oid in remote):
-            backup = "current"
-
-        notes = [failure] if (failure := last_failure(machine)) else []
-        if obstacle := store.writer.obstacle():
-            notes.append(f"{obstacle.message}; {obstacle.hint}")
-        elif store.writer.read_work_tree(layout.CONFIG) != store.git.read(tip, layout.CONFIG):
-            notes.append(f"{layout.CONFIG} has changes, which apply after `git commit {layout.CONFIG}`")
-        if quarantined := sorted((machine.folder / "quarantine").glob("*.md")):
-            notes.append(f"{len(quarantined)} in quarantine; read and delete them in {quarantined[0].parent}")
-        clean = all(agent.state == "approved" and agent.held_back is None for agent in agents)
-        last = rfc3339(checked) if checked else None
-        return Status(str(self.path), store.branch, clean, guarded, watching, last, backup, agents, notes)
-
-    def _agent_status(self, personality: str, pending: int) -> AgentStatus:
-        head = wanted = approved(self._store, personality)
-        link = self._machine.link(personality)
-        notes = []
-        mode, until = self._machine.mode(personality, self._clock())
-        option = "" if personality == layout.MAIN else f" -p {personality}"
-        state: str
-        try:
-            wanted, warning = trusted(self, head)
-            notes += [warning] if warning else []
-            copies = live.copies(self, head, wanted)
-            state = copies[-1].state
-            if personality in orphans(self) and (renamed := _renamed(self, personality)):
-                state, copies = "outdated", []
-                notes.append(renamed)
-            for copy in copies:
-                observed = copy.state == "edited" and mode == "observe" and pending and live.held_proposal(self, copy)
-                if copy.state != "approved":
-                    notes.append(_TROUBLE["captured" if observed else copy.state].format(copy.file, option))
-        except SoulgitError as error:
-            state = "unreadable"
-            notes.append(f"{error.message}; {error.hint}")
-        held_back = None if wanted.node.commit == head.node.commit else head.node.number
-        if held_back is not None:
-            notes.insert(0, f"the newest version, v{held_back}, is not live")
-        return AgentStatus(
-            id=personality,
-            version=wanted.node.number,
-            alignment=wanted.node.alignment,
-            retention=retentions(self._store, [wanted.node])[0],
-            state=state,
-            live_file=str(link.file if link else self.path / head.path),
-            runtime=link.runtime if link else None,
-            mode=mode,
-            mode_until=until,
-            pending=pending,
-            findings=runtime_findings(self, personality, wanted.soul),
-            notes=notes,
-            held_back=held_back,
-        )
+def status(ctx: Context) -> Status:
+    store, covered = ctx.store, ctx.covered()
+    pending = Counter(entry.branch.personality for entry in standings(ctx, ctx.chosen) if entry.is_open)
+    agents = [_agent_status(ctx, name, pending[name]) for name in covered]
+    health = ctx.machine.health
+    checked, watching = health.last_check(), health.has_watcher(covered)
+    period = None if watching else health.sync_period(ctx.now())
+    unguarded = [*_absences(ctx, watching, period), *_troubles(ctx, covered)]
+    in_order = all(agent.state == "approved" and agent.held_back is None for agent in agents)
+    return Status(
+        workspace=str(ctx.path),
+        branch=store.branch,
+        clean=in_order and not is_lost(store),
+        guarded=not unguarded,
+        watching=watching,
+        last_checked=rfc3339(checked) if checked else None,
+        backup=_backup(store),
+        personalities=agents,
+        notes=list(_notes(ctx, covered)),
+        unguarded=unguarded,
+        sync_every=round(period) if period else None,
+        undelivered=ctx.machine.outbox.waiting(),
+    )
 
 
-def _renamed(ws: Base, old: str) -> str | None:
-    from soulgit.workspace.guard.renames import obstacle, renamed_to
+def _absences(ctx: Context, watching: bool, period: float | None) -> Iterator[str]:
+    """Why nothing would come to look at an edit."""
+    if watching:
+        if silence := ctx.machine.health.watcher_silence():
+            yield f"the watcher has shown no sign of life for {duration(silence)}; restart it"
+    elif not period:
+        yield "no watcher is running, and `sync` does not run regularly; run `soulgit watch --install`"
 
-    found = renamed_to(ws, old)
-    if found is None:
-        return None
-    return obstacle(ws, old, found[0]) or f"it was renamed to {found[0]}; `soulgit sync` moves the link there"
+
+def _troubles(ctx: Context, covered: list[str]) -> list[str]:
+    """Why an edit would not be dealt with: what can be seen now, and what the last sync ran into."""
+    found = [Trouble("", error.code, explained(error)) for error in hazards.of_workspace(ctx)]
+    for name in covered:
+        found += [Trouble(name, error.code, explained(error)) for error in hazards.of_personality(ctx, name)]
+    found += [trouble for trouble in ctx.machine.health.troubles() if trouble.personality in ("", *covered)]
+    return [str(trouble) for trouble in {trouble.key: trouble for trouble in found}.values()]
+
+
+def _notes(ctx: Context, covered: list[str]) -> Iterator[str]:
+    store, machine = ctx.store, ctx.machine
+    if report := machine.outbox.report():
+        yield report
+    yield from hazards.warnings(ctx, covered)
+    yield from service.faults(ctx.path, machine.state.read().get("service"))
+    if obstacle := store.writer.obstacle():
+        yield explained(obstacle)
+    elif store.writer.read_work_tree(layout.CONFIG) != store.git.read(store.tip(), layout.CONFIG):
+        yield f"{layout.CONFIG} has changes, which apply after `git commit {layout.CONFIG}`"
+    if quarantined := sorted((machine.folder / "quarantine").glob("*.md")):
+        yield f"{len(quarantined)} in quarantine; read and delete them in {quarantined[0].parent}"
+
+
+def _backup(store: Store) -> Backup:
+    tip = store.tip()
+    remote = [oid for ref, oid in store.git.refs("refs/remotes/").items() if ref.endswith(f"/{store.branch}")]
+    if any(oid == tip or store.git.merge_base(oid, tip) == tip for oid in remote):
+        return "current"
+    return "behind" if remote else "none"
+
+
+def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
+    head = in_force = approved(ctx.store, personality)
+    link = ctx.machine.link(personality)
+    mode, until = ctx.machine.mode(personality, ctx.now())
+    notes: list[str] = []
+    try:
+        in_force, warning = trusted(ctx, head)
+        notes += filter(None, [warning])
+        state = _state(ctx, head, in_force, notes)
+    except SoulgitError as error:
+        state = "unreadable"
+        notes.append(explained(error))
+    held_back = None
+    if in_force.node.commit != head.node.commit:
+        held_back = head.node.number
+        notes.insert(0, f"the newest version, v{held_back}, is not live")
+    return AgentStatus(
+        id=personality,
+        version=in_force.node.number,
+        alignment=in_force.node.alignment,
+        retention=retentions(ctx.store, [in_force.node])[0],
+        state=state,
+        live_file=str(link.file if link else ctx.path / head.path),
+        runtime=link.runtime if link else None,
+        mode=mode,
+        mode_until=until,
+        pending=pending,
+        findings=runtime_findings(ctx, personality, in_force.soul),
+        notes=notes,
+        held_back=held_back,
+    )
+
+
+def _state(ctx: Context, head: Approved, in_force: Approved, notes: list[str]) -> str:
+    """The live file's. A note is added for each copy that is not in order."""
+    name = head.personality
+    if name in renames.orphans(ctx) and (found := renames.renamed_to(ctx, name)):
+        moved = f"it was renamed to {found[0]}; `soulgit sync` moves the link there"
+        notes.append(renames.obstacle(ctx, name, found[0]) or moved)
+        return "outdated"
+    option = "" if name == layout.MAIN else f" -p {name}"
+    files = soul_files(ctx, head, in_force)
+    for file in files:
+        placed = ctx.machine.placements.get(file.place.key)
+        if file.state == "edited" and ctx.is_observing(name) and placed.held_since and placed.captured:
+            notes.append(_ADVICE["captured"].format(file.file))
+        elif file.state != "approved":
+            notes.append(_ADVICE[file.state].format(file.file, option))
+    return files[-1].state

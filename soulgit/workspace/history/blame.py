@@ -17,9 +17,9 @@ from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.store.repository import Store
 from soulgit.workspace.core.approved import Approved, approved
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.revisions import batches, is_listed, owner, resolve
-from soulgit.workspace.history.log import describer
+from soulgit.workspace.core.versions import describer
 
 
 @dataclass(frozen=True)
@@ -51,46 +51,44 @@ class _Rule(NamedTuple):
     removed: int | None = None
 
 
-class Blaming(Base):
-    def blame(self, rev: str | None = None, *, deleted: bool = False, section: str | None = None) -> list[Blame]:
-        """Every rule in file order; with `deleted`, the rules that are gone instead, the latest removal first."""
-        head = approved(self._store, owner(self, rev))
-        history = self._store.history
-        node, soul = resolve(self, head, rev)[1:3] if rev else (head.node, head.soul)
-        aside: dict[int, Node] = {}
-        listed: Node | None = node
-        while listed and not is_listed(history, head, listed):
-            aside[listed.number], listed = listed, history.previous(listed)
-        trace = _Trace(history, deleted)
-        if listed:
-            trace.reach(head, listed)
-        trace.advance(reversed(aside.values()))
+def blame(ctx: Context, rev: str | None = None, *, deleted: bool = False, section: str | None = None) -> list[Blame]:
+    head = approved(ctx.store, owner(ctx, rev))
+    history = ctx.store.history
+    node, soul = resolve(ctx, head, rev)[1:3] if rev else (head.node, head.soul)
+    aside: dict[int, Node] = {}
+    listed: Node | None = node
+    while listed and not is_listed(history, head, listed):
+        aside[listed.number], listed = listed, history.previous(listed)
+    trace = _Trace(history, deleted)
+    if listed:
+        trace.reach(head, listed)
+    trace.advance(reversed(aside.values()))
 
-        gone = sorted(trace.gone.values(), key=lambda rule: (-(rule.removed or 0), rule.line))
-        origins = (origin for found in soul.sections for origin in trace.origins.get(found.key, ()))
-        rules = gone if deleted else [*_numbered(soul, zip(soul.rules(), origins, strict=True))]
-        if section is not None:
-            key = section_key(section) if deleted and not soul.section(section) else find_section(soul, section).key
-            rules = [rule for rule in rules if same_section(rule.section, key)]
-        describe = describer(self, head)
+    gone = sorted(trace.gone.values(), key=lambda rule: (-(rule.removed or 0), rule.line))
+    origins = (origin for found in soul.sections for origin in trace.origins.get(found.key, ()))
+    rules = gone if deleted else [*_numbered(soul, zip(soul.rules(), origins, strict=True))]
+    if section is not None:
+        key = section_key(section) if deleted and not soul.section(section) else find_section(soul, section).key
+        rules = [rule for rule in rules if same_section(rule.section, key)]
+    describe = describer(ctx, head)
 
-        authors = _Authors(self._store)
+    authors = _Authors(ctx.store)
 
-        @cache
-        def numbered(number: int) -> Node:
-            return aside.get(number) or history.version(head.personality, head.commit, number) or node
+    @cache
+    def numbered(number: int) -> Node:
+        return aside.get(number) or history.version(head.personality, head.commit, number) or node
 
-        @cache
-        def told(author: Node, number: int) -> Version:
-            return replace(describe(author), version=number)
+    @cache
+    def told(author: Node, number: int) -> Version:
+        return replace(describe(author), version=number)
 
-        def version(rule: _Rule, number: int, present: bool) -> Version:
-            return told(authors.of(numbered(number), rule, present), number)
+    def version(rule: _Rule, number: int, present: bool) -> Version:
+        return told(authors.of(numbered(number), rule, present), number)
 
-        return [
-            _blame(rule, version(rule, rule.worded, True), version(rule, rule.removed, False) if rule.removed else None)
-            for rule in rules
-        ]
+    return [
+        _blame(rule, version(rule, rule.worded, True), version(rule, rule.removed, False) if rule.removed else None)
+        for rule in rules
+    ]
 
 
 class _Authors:

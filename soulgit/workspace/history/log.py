@@ -1,9 +1,8 @@
 """Reading a soul and its versions."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import chain, islice, pairwise
 
 from soulgit.errors import SoulgitError
@@ -17,95 +16,65 @@ from soulgit.soul.schema import FRONTMATTER, STANDARD_SECTIONS, section_key
 from soulgit.soul.words import UNSPACED
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
-from soulgit.workspace.core.approved import Approved, approved, masked, timestamp, version_of
-from soulgit.workspace.core.context import Base
-from soulgit.workspace.core.proposals import standings
+from soulgit.workspace.core.approved import approved, masked, timestamp
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.revisions import owner, resolve
+from soulgit.workspace.core.versions import describer, squashed_versions
 
 
-class Reading(Base):
-    def soul(self, rev: str | None = None) -> Soul:
-        """The approved soul, or the one at `rev`. A credential that plain git let in is masked."""
-        head = approved(self._store, owner(self, rev))
-        return masked(resolve(self, head, rev).soul if rev else head.soul)
-
-    def show(self, rev: str | None = None) -> SoulModel:
-        """The same as a flat record, with the version, time and alignment that history gives it."""
-        head = approved(self._store, owner(self, rev))
-        found = resolve(self, head, rev) if rev else None
-        node, soul = (found.node, found.soul) if found else (head.node, head.soul)
-        genesis = self._store.history.genesis(node)
-        stated = "" if genesis.origin == "whole_text" else genesis.text
-        return model_of(masked(soul), mask(stated), node.alignment, node.number, timestamp(node.time))
-
-    def log(
-        self,
-        limit: int | None = None,
-        *,
-        section: str | None = None,
-        source: str | None = None,
-        grep: str | None = None,
-        before: int | None = None,
-    ) -> list[Version]:
-        """Versions, newest first. `grep` keeps those where a phrase came or went; `before` pages by number."""
-        head = approved(self._store, self.personality)
-        if source is not None and source not in SOURCES:
-            raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(SOURCES)}")
-        if limit is not None and limit < 0:
-            raise SoulgitError("usage", f"the limit is {limit}", "give 0 or more, or None for all")
-        history = self._store.history
-        if section is not None and not section.startswith("_"):
-            found = head.soul.section(section)
-            key = found.key if found else section_key(section)
-            if not (
-                found
-                or key in STANDARD_SECTIONS
-                or any(history.versions(head.personality, head.commit, section=key, limit=1))
-            ):
-                find_section(head.soul, section)  # no version ever had it, so this names the likely typo
-            section = key
-        # The cache knows a squash only as `external`, so its real source is filtered for here.
-        narrow = None if source and _squashed(self, head) else source
-        nodes: Iterable[Node] = history.versions(
-            head.personality,
-            head.commit,
-            before=before,
-            source=narrow,
-            section=section,
-            limit=None if grep or narrow != source else limit,
-        )
-        if grep:
-            nodes = _mentioning(history, nodes, grep, section)
-        versions = map(describer(self, head), nodes)
-        return list(islice((version for version in versions if source in (None, version.source)), limit))
+def soul(ctx: Context, rev: str | None = None) -> Soul:
+    head = approved(ctx.store, owner(ctx, rev))
+    return masked(resolve(ctx, head, rev).soul if rev else head.soul)
 
 
-def describer(ws: Base, head: Approved) -> Callable[[Node], Version]:
-    """Turns a node into the version that users see."""
-    squashed = cache(lambda: _squashed(ws, head))
-
-    def describe(node: Node) -> Version:
-        if node.source != "external":
-            return version_of(node, head.personality)
-        # Plain git wrote this subject, so nothing has checked it.
-        return squashed().get(node.commit) or version_of(node._replace(reason=mask(node.reason)), head.personality)
-
-    return describe
+def show(ctx: Context, rev: str | None = None) -> SoulModel:
+    head = approved(ctx.store, owner(ctx, rev))
+    found = resolve(ctx, head, rev) if rev else None
+    node, soul = (found.node, found.soul) if found else (head.node, head.soul)
+    genesis = ctx.store.history.genesis(node)
+    stated = "" if genesis.origin == "whole_text" else genesis.text
+    return model_of(masked(soul), mask(stated), node.alignment, node.number, timestamp(node.time))
 
 
-def _squashed(ws: Base, head: Approved) -> dict[str, Version]:
-    """Versions that say nothing of the proposal that they landed, which its branch still tells."""
-    return {
-        node.commit: replace(
-            version_of(node, head.personality),
-            source=entry.proposal.source,
-            reason=entry.proposal.reason,
-            approved_by=ws._store.git.committer(node.commit),
-            proposal=entry.proposal.id,
-        )
-        for entry in standings(ws, head.personality)
-        if (node := entry.landed) and not node.proposal
-    }
+def log(
+    ctx: Context,
+    limit: int | None = None,
+    *,
+    section: str | None = None,
+    source: str | None = None,
+    grep: str | None = None,
+    before: int | None = None,
+) -> list[Version]:
+    head = approved(ctx.store, ctx.personality)
+    if source is not None and source not in SOURCES:
+        raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(SOURCES)}")
+    if limit is not None and limit < 0:
+        raise SoulgitError("usage", f"the limit is {limit}", "give 0 or more, or None for all")
+    history = ctx.store.history
+    if section is not None and not section.startswith("_"):
+        found = head.soul.section(section)
+        key = found.key if found else section_key(section)
+        if not (
+            found
+            or key in STANDARD_SECTIONS
+            or any(history.versions(head.personality, head.commit, section=key, limit=1))
+        ):
+            find_section(head.soul, section)  # no version ever had it, so this names the likely typo
+        section = key
+    # The cache knows a squash only as `external`, so its real source is filtered for here.
+    narrow = None if source and squashed_versions(ctx, head) else source
+    nodes: Iterable[Node] = history.versions(
+        head.personality,
+        head.commit,
+        before=before,
+        source=narrow,
+        section=section,
+        limit=None if grep or narrow != source else limit,
+    )
+    if grep:
+        nodes = _mentioning(history, nodes, grep, section)
+    versions = map(describer(ctx, head), nodes)
+    return list(islice((version for version in versions if source in (None, version.source)), limit))
 
 
 def _mentioning(history: History, nodes: Iterable[Node], phrase: str, section: str | None) -> Iterator[Node]:

@@ -12,9 +12,10 @@ from soulgit.soul.schema import FRONTMATTER, section_title
 from soulgit.soul.stamps import only_upkeep_differs, reflection_lines
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, new_warnings, refusal
-from soulgit.workspace.core.context import Base, require_creator, writes
+from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.proposals import checked_reason
 from soulgit.workspace.core.revisions import Revision, is_listed, owner, resolve, reviewed_soul
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
 from soulgit.workspace.core.versions import record
 from soulgit.workspace.review.diff import diff_souls
@@ -27,102 +28,104 @@ class DryRun(Result):
     dry_run: bool = True
 
 
-class Restoring(Base):
-    @writes
-    def restore(
-        self,
-        rev: str,
-        *,
-        section: str | None = None,
-        reason: str | None = None,
-        dry_run: bool = False,
-        base: str | None = None,
-        sign: bool | None = None,
-    ) -> Result:
-        """Bring back the text of `rev`, or one section of it. Locked parts and reflection lines stay as they are.
+@transaction
+def restore(
+    tx: Transaction,
+    rev: str,
+    *,
+    section: str | None = None,
+    reason: str | None = None,
+    dry_run: bool = False,
+    base: str | None = None,
+    sign: bool | None = None,
+) -> Result:
+    ctx = tx.context
+    require_creator(ctx.role, "restore a version")
+    head = approved(ctx.store, owner(ctx, rev))
+    past = _decided(ctx, head, rev)
+    reviewed_soul(ctx, head, base)
+    soul, what = past.soul, past.label
+    if section is not None:
+        found = None if section == FRONTMATTER else soul.section(section) or find_section(head.soul, section)
+        key = found.key if found else FRONTMATTER
+        soul, what = with_section(head.soul, soul, key), f"{section_title(key)} from {past.label}"
+    reason = f"restore {what}" if reason is None else reason
+    trailers = Trailers("human", reason, restores=past.node.commit)
+    return _go_back(tx, head, _reflecting(ctx, head, soul), "restore", trailers, dry_run, sign)
 
-        With `base`, the commit that a preview was shown against, it refuses if the rules have changed since.
-        """
-        require_creator(self._role, "restore a version")
-        head = approved(self._store, owner(self, rev))
-        past = self._decided(head, rev)
-        reviewed_soul(self, head, base)
-        soul, what = past.soul, past.label
-        if section is not None:
-            found = None if section == FRONTMATTER else soul.section(section) or find_section(head.soul, section)
-            key = found.key if found else FRONTMATTER
-            soul, what = with_section(head.soul, soul, key), f"{section_title(key)} from {past.label}"
-        reason = f"restore {what}" if reason is None else reason
-        return self._go_back(head, self._reflecting(head, soul), "restore", reason, dry_run, sign)
 
-    @writes
-    def revert(self, rev: str, *, reason: str | None = None, dry_run: bool = False, sign: bool | None = None) -> Result:
-        """Undo what one version changed, and keep the later ones. A conflict with them changes nothing."""
-        require_creator(self._role, "revert a version")
-        head = approved(self._store, owner(self, rev))
-        history = self._store.history
-        node = self._decided(head, rev).node
-        if not is_listed(history, head, node):
-            raise SoulgitError("no_revision", f"{rev} is not an approved version", "see `soulgit log`")
-        previous = history.previous(node)
-        if previous is None:
-            cause = f"v{node.number} is the first version, so there is nothing before it to go back to"
-            raise SoulgitError("first_version", cause, "change the text with `soulgit edit`")
-        before, after = history.blobs.soul(previous.blob), history.blobs.soul(node.blob)
-        soul, conflicts = undo(before, after, head.soul)
-        if conflicts:
-            cause = (
-                f"reverting v{node.number} conflicts with later versions in {', '.join(map(section_title, conflicts))}"
-            )
-            hint = (
-                f"see them with `soulgit diff --since v{node.number}`, then use `soulgit edit`, "
-                f"or `soulgit restore v{previous.number} --section {conflicts[0]}`, which undoes them too"
-            )
-            raise SoulgitError("conflict", cause, hint)
-        if node.source != "reflection" and not only_upkeep_differs(before, after):
-            soul = self._reflecting(head, soul)
-        reason = f"revert v{node.number}" if reason is None else reason
-        return self._go_back(head, soul, "revert", reason, dry_run, sign)
+@transaction
+def revert(
+    tx: Transaction, rev: str, *, reason: str | None = None, dry_run: bool = False, sign: bool | None = None
+) -> Result:
+    ctx = tx.context
+    require_creator(ctx.role, "revert a version")
+    head = approved(ctx.store, owner(ctx, rev))
+    history = ctx.store.history
+    node = _decided(ctx, head, rev).node
+    if not is_listed(history, head, node):
+        raise SoulgitError("no_revision", f"{rev} is not an approved version", "see `soulgit log`")
+    previous = history.previous(node)
+    if previous is None:
+        cause = f"v{node.number} is the first version, so there is nothing before it to go back to"
+        raise SoulgitError("first_version", cause, "change the text with `soulgit edit`")
+    before, after = history.blobs.soul(previous.blob), history.blobs.soul(node.blob)
+    soul, conflicts = undo(before, after, head.soul)
+    if conflicts:
+        cause = f"reverting v{node.number} conflicts with later versions in {', '.join(map(section_title, conflicts))}"
+        hint = (
+            f"see them with `soulgit diff --since v{node.number}`, then use `soulgit edit`, "
+            f"or `soulgit restore v{previous.number} --section {conflicts[0]}`, which undoes them too"
+        )
+        raise SoulgitError("conflict", cause, hint)
+    if node.source != "reflection" and not only_upkeep_differs(before, after):
+        soul = _reflecting(ctx, head, soul)
+    reason = f"revert v{node.number}" if reason is None else reason
+    return _go_back(tx, head, soul, "revert", Trailers("human", reason), dry_run, sign)
 
-    def _decided(self, head: Approved, rev: str) -> Revision:
-        found = resolve(self, head, rev)
-        if entry := found.proposal:
-            if not entry.landed:
-                cause = f"{entry.branch.id} is a proposal, not a version"
-                raise SoulgitError("no_revision", cause, "decide on it with `soulgit approve` or `soulgit reject`")
-            return resolve(self, head, f"v{entry.landed.number}")
-        return found
 
-    def _reflecting(self, head: Approved, soul: Soul) -> Soul:
-        """`soul` with the current reflection lines, unless an error that got past the hook took or spoilt them."""
-        good = trusted(self, head)[0]
-        current = with_reflection(soul, head.soul)
-        if good is head or (reflection_lines(head.soul) and len(good.errors(current)) <= len(good.errors(soul))):
-            return current
-        return with_reflection(soul, good.soul)
+def _decided(ctx: Context, head: Approved, rev: str) -> Revision:
+    found = resolve(ctx, head, rev)
+    if entry := found.proposal:
+        if not entry.landed:
+            cause = f"{entry.branch.id} is a proposal, not a version"
+            raise SoulgitError("no_revision", cause, "decide on it with `soulgit approve` or `soulgit reject`")
+        return resolve(ctx, head, f"v{entry.landed.number}")
+    return found
 
-    def _go_back(self, head: Approved, soul: Soul, verb: str, reason: str, dry_run: bool, sign: bool | None) -> Result:
-        checked_reason(reason)
-        history = self._store.history
-        holder = head.node
-        while not holder.sound and (previous := history.previous(holder)):
-            holder = previous
-        genesis_file = history.blobs.text(holder.genesis_blob)
-        locked = head.broken_locks(soul, genesis_file)
-        soul = with_locks(soul, history.blobs.soul(holder.blob), locked)
-        notes = [f"{'the genesis' if name == GENESIS else f'`{name}`'} is locked, and is kept" for name in locked]
-        if head.soul.is_v1 and not soul.is_v1 and not soul.body("core_purpose"):
-            soul = with_section(soul, head.soul, "core_purpose")
-            notes.append("Core Purpose is kept: a change to a soul/v1 file cannot drop it")
-        result: Result
-        if not dry_run:
-            result = record(
-                self, head, soul, Trailers("human", reason), verb=verb, genesis_file=genesis_file, sign=sign
-            )
-        elif not soul.same_content(head.soul) and (errors := head.errors(soul, genesis_file)):
-            raise refusal(errors)
-        else:
-            result = DryRun("unchanged", findings=new_warnings(self, head, soul))
-            notes += ["GENESIS.md would be put back as it was locked"] * (genesis_file != head.genesis_file)
-        # The text that is being replaced may be one with a credential.
-        return replace(result, changes=diff_souls(head.soul, soul, "", "").changes, notes=notes + result.notes)
+
+def _reflecting(ctx: Context, head: Approved, soul: Soul) -> Soul:
+    """`soul` with the current reflection lines, unless an error that got past the hook took or spoilt them."""
+    good = trusted(ctx, head)[0]
+    current = with_reflection(soul, head.soul)
+    if good is head or (reflection_lines(head.soul) and len(good.errors(current)) <= len(good.errors(soul))):
+        return current
+    return with_reflection(soul, good.soul)
+
+
+def _go_back(
+    tx: Transaction, head: Approved, soul: Soul, verb: str, trailers: Trailers, dry_run: bool, sign: bool | None
+) -> Result:
+    ctx = tx.context
+    checked_reason(trailers.reason)
+    history = ctx.store.history
+    holder = head.node
+    while not holder.sound and (previous := history.previous(holder)):
+        holder = previous
+    genesis_file = history.blobs.text(holder.genesis_blob)
+    locked = head.broken_locks(soul, genesis_file)
+    soul = with_locks(soul, history.blobs.soul(holder.blob), locked)
+    notes = [f"{'the genesis' if name == GENESIS else f'`{name}`'} is locked, and is kept" for name in locked]
+    if head.soul.is_v1 and not soul.is_v1 and not soul.body("core_purpose"):
+        soul = with_section(soul, head.soul, "core_purpose")
+        notes.append("Core Purpose is kept: a change to a soul/v1 file cannot drop it")
+    result: Result
+    if not dry_run:
+        result = record(tx, head, soul, trailers, verb=verb, genesis_file=genesis_file, sign=sign)
+    elif not soul.same_content(head.soul) and (errors := head.errors(soul, genesis_file)):
+        raise refusal(errors)
+    else:
+        result = DryRun("unchanged", findings=new_warnings(ctx, head, soul))
+        notes += ["GENESIS.md would be put back as it was locked"] * (genesis_file != head.genesis_file)
+    # The text that is being replaced may be one with a credential.
+    return replace(result, changes=diff_souls(head.soul, soul, "", "").changes, notes=notes + result.notes)

@@ -1,18 +1,15 @@
 """Alignment and retention over a soul's life."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
 
-from soulgit.judge.retention import retention
 from soulgit.results import Score
 from soulgit.soul.stamps import reflection_lines
-from soulgit.store.history import Outline
-from soulgit.store.numbering import Node
-from soulgit.store.repository import Store
 from soulgit.workspace.core.approved import Approved, approved, timestamp
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.retention import retentions
 from soulgit.workspace.core.revisions import Revision, resolve
 from soulgit.workspace.review.diff import Diff, between
 
@@ -43,62 +40,45 @@ class Drift:
     """From the version that fixed the genesis, or from `since`, to today, as one change without reflection lines."""
 
 
-class Scoring(Base):
-    def alignment_history(self, since: str | None = None) -> list[Score]:
-        """Both scores of every version, oldest first; with `since`, from that version on."""
-        head = approved(self._store, self.personality)
-        return self._scores(head, resolve(self, head, since).node.number if since else head.node.first)
+def alignment_history(ctx: Context, since: str | None = None) -> list[Score]:
+    head = approved(ctx.store, ctx.personality)
+    return _scores(ctx, head, resolve(ctx, head, since).node.number if since else head.node.first)
 
-    def drift(self, since: str | None = None) -> Drift:
-        """How far today is from the genesis, or from `since`, and which versions took it there."""
-        head = approved(self._store, self.personality)
-        origin = self._store.history.origin(head.node)
-        start = Revision(f"v{origin.number}", origin, self._store.history.blobs.soul(origin.blob))
-        first = resolve(self, head, since) if since else start
-        history = self._scores(head, first.node.number if since else head.node.first)
-        falls = [
-            (before.alignment - after.alignment, before.retention - after.retention, after)
-            for before, after in pairwise(history)
-            if after.version > first.node.number
-            and (after.alignment < before.alignment or after.retention < before.retention)
+
+def drift(ctx: Context, since: str | None = None) -> Drift:
+    head = approved(ctx.store, ctx.personality)
+    origin = ctx.store.history.origin(head.node)
+    start = Revision(f"v{origin.number}", origin, ctx.store.history.blobs.soul(origin.blob))
+    first = resolve(ctx, head, since) if since else start
+    history = _scores(ctx, head, first.node.number if since else head.node.first)
+    falls = [
+        (before.alignment - after.alignment, before.retention - after.retention, after)
+        for before, after in pairwise(history)
+        if after.version > first.node.number
+        and (after.alignment < before.alignment or after.retention < before.retention)
+    ]
+    costs: tuple[Callable[[tuple[float, float, Score]], float], ...] = (lambda f: f[0], lambda f: f[1])
+    worst = {f[2].version: f for cost in costs for f in nlargest(_COSTLIEST, falls, cost) if cost(f) > 0}
+    costliest = [
+        Cost(score.version, score.commit, score.time, score.source, score.reason, aligned, retained)
+        for aligned, retained, score in sorted(worst.values(), key=lambda f: (-max(f[:2]), f[2].version))
+    ]
+    today = Revision(f"v{head.node.number}", head.node, head.soul)
+    comparison = between(ctx, head, first, today)
+    lines = {*reflection_lines(first.soul), *reflection_lines(head.soul)}
+    comparison.changes[:] = [c for c in comparison.changes if (c.after or c.before) not in lines]
+    return Drift(head.personality, history, costliest, comparison)
+
+
+def _scores(ctx: Context, head: Approved, first: int) -> list[Score]:
+    history, last = ctx.store.history, head.node.number
+    scores: list[Score] = []
+    for after in range(first - 1, last, _BATCH):
+        if scores and history.progress:
+            history.progress(f"scoring {head.personality}", len(scores))
+        rows = history.outline(head.personality, head.commit, after, min(after + _BATCH, last))
+        scores += [
+            Score(row.number, row.commit, timestamp(row.time), row.alignment, kept, row.source, row.reason)
+            for row, kept in zip(rows, retentions(ctx.store, rows), strict=True)
         ]
-        costs: tuple[Callable[[tuple[float, float, Score]], float], ...] = (lambda f: f[0], lambda f: f[1])
-        worst = {f[2].version: f for cost in costs for f in nlargest(_COSTLIEST, falls, cost) if cost(f) > 0}
-        costliest = [
-            Cost(score.version, score.commit, score.time, score.source, score.reason, aligned, retained)
-            for aligned, retained, score in sorted(worst.values(), key=lambda f: (-max(f[:2]), f[2].version))
-        ]
-        today = Revision(f"v{head.node.number}", head.node, head.soul)
-        comparison = between(self, head, first, today)
-        lines = {*reflection_lines(first.soul), *reflection_lines(head.soul)}
-        comparison.changes[:] = [c for c in comparison.changes if (c.after or c.before) not in lines]
-        return Drift(head.personality, history, costliest, comparison)
-
-    def _scores(self, head: Approved, first: int) -> list[Score]:
-        history, last = self._store.history, head.node.number
-        scores: list[Score] = []
-        for after in range(first - 1, last, _BATCH):
-            if scores and history.progress:
-                history.progress(f"scoring {head.personality}", len(scores))
-            rows = history.outline(head.personality, head.commit, after, min(after + _BATCH, last))
-            scores += [
-                Score(row.number, row.commit, timestamp(row.time), row.alignment, kept, row.source, row.reason)
-                for row, kept in zip(rows, retentions(self._store, rows), strict=True)
-            ]
-        return scores
-
-
-def retentions(store: Store, nodes: Sequence[Node | Outline]) -> list[float]:
-    """Each version's retention against the version that fixed its genesis."""
-    history = store.history
-    origins = {origin: history.origin(node).blob for origin, node in {node.origin: node for node in nodes}.items()}
-    keys = [origins[node.origin] + node.rules_blob for node in nodes]
-    known = history.recall("retention", list({*keys}))
-    firsts = {origin: history.blobs.soul(blob) for origin, blob in origins.items()} if len(known) < len({*keys}) else {}
-    fresh = {
-        key: retention(firsts[node.origin], history.blobs.soul(node.rules_blob))
-        for key, node in dict(zip(keys, nodes, strict=True)).items()
-        if key not in known
-    }
-    history.remember("retention", fresh)
-    return [known[key] if key in known else fresh[key] for key in keys]
+    return scores

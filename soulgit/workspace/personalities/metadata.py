@@ -1,4 +1,4 @@
-"""`personality.json`, of which soulgit knows `id` and `name`. Every other key belongs to someone else, and stays."""
+"""Reading and changing a personality's `personality.json`."""
 
 import json
 from collections.abc import Mapping
@@ -7,30 +7,32 @@ from typing import Any
 from soulgit.errors import SoulgitError
 from soulgit.soul.schema import MAX_SOUL_BYTES
 from soulgit.store import layout
+from soulgit.store.metadata import ID_KEYS, dump, parse
 from soulgit.store.trailers import Trailers, one_line
-from soulgit.workspace.core.context import Base
-from soulgit.workspace.core.versions import signer_for
+from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.signing import signer_for
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.personalities.first_version import check_beside
+from soulgit.workspace.personalities.listing import Personality, committed_metadata, listed
 
-_ID_KEYS = ("id", "personalityId")
 _MAX_DEPTH = 32
 _MAX_LISTED = 50
 
 
-def committed(ws: Base, personality: str) -> dict[str, Any]:
-    """Empty if the file is absent or damaged, which must not hide the soul."""
-    return _parse(ws._store.git.read(ws._store.tip(), layout.path_of(personality, layout.METADATA))) or {}
+@transaction
+def patch_personality(tx: Transaction, id: str, metadata: Mapping[str, Any]) -> Personality:
+    ctx = tx.context
+    require_creator(ctx.role, "change a personality's metadata")
+    id = ctx.using(id).personality
+    _patch(tx, id, metadata)
+    return listed(ctx, id)
 
 
-def name_in(values: Mapping[str, Any]) -> str:
-    return name if isinstance(name := values.get("name"), str) else ""
-
-
-def current(ws: Base, personality: str) -> tuple[bytes | None, dict[str, Any]]:
+def current(ctx: Context, personality: str) -> tuple[bytes | None, dict[str, Any]]:
     """The work tree's bytes, and the values to build on. A runtime may have added keys there without committing."""
     path = layout.path_of(personality, layout.METADATA)
-    found = ws._store.writer.read_work_tree(path)
-    values = _parse(found or ws._store.git.read(ws._store.tip(), path) or b"{}")
+    found = ctx.store.writer.read_work_tree(path)
+    values = parse(found or ctx.store.git.read(ctx.store.tip(), path) or b"{}")
     if values is None:
         raise SoulgitError("bad_metadata", f"{path} is not a JSON object", "correct the file, and try again")
     return found, values
@@ -56,12 +58,12 @@ def checked(personality: str, values: Mapping[str, Any], changes: Mapping[str, A
     """The file's text after `changes`, if git may hold it."""
     path = layout.path_of(personality, layout.METADATA)
     values = merged(values, changes)
-    if any(changes.get(key, personality) != personality for key in _ID_KEYS):
+    if any(changes.get(key, personality) != personality for key in ID_KEYS):
         raise SoulgitError("bad_id", "metadata cannot change the id", "use `soulgit personality rename`")
     if not isinstance(changes.get("name"), str | None):
         raise SoulgitError("bad_metadata", "`name` is not text", "give the name as a string")
     try:
-        data = _dump(values)
+        data = dump(values)
     except (TypeError, ValueError, RecursionError) as error:
         raise SoulgitError("bad_metadata", f"the metadata is not JSON: {error}", "give plain JSON values") from None
     if len(data) > MAX_SOUL_BYTES:
@@ -70,28 +72,22 @@ def checked(personality: str, values: Mapping[str, Any], changes: Mapping[str, A
     return data
 
 
-def patch(ws: Base, personality: str, changes: Mapping[str, Any]) -> None:
-    tip, path = ws._store.tip(), layout.path_of(personality, layout.METADATA)
-    found, values = current(ws, personality)
+def _patch(tx: Transaction, personality: str, changes: Mapping[str, Any]) -> None:
+    ctx = tx.context
+    tip, path = ctx.store.tip(), layout.path_of(personality, layout.METADATA)
+    found, values = current(ctx, personality)
     data = checked(personality, values, changes)
-    before, after = committed(ws, personality), json.loads(data)
+    before, after = committed_metadata(ctx, personality), json.loads(data)
     differences = _differences(before, after)
     if not differences:
         if found is not None and values != after:
-            ws._store.writer.replace_work_tree(path, ws._store.git.read(tip, path) or data)
+            ctx.store.writer.replace_work_tree(path, ctx.store.git.read(tip, path) or data)
         return
     listed = [f"- {one_line(line)[:200]}" for line in differences[:_MAX_LISTED]]
     listed += [f"- and {len(differences) - _MAX_LISTED} more"] * (len(differences) > _MAX_LISTED)
     trailers = Trailers("human", "metadata changed", (personality,))
     message = "\n".join([f"{personality}: change {layout.METADATA}", "", *listed, "", *trailers.lines(), ""])
-    ws._store.writer.commit(tip, {path: data}, message, ws._clock(), seen={path: found}, signer=signer_for(ws, None))
-
-
-def renamed(data: bytes, old: str, new: str) -> bytes:
-    """The file with the new id wherever it stated the old one. A damaged file stays as it is."""
-    values = _parse(data) or {}
-    changes = {key: new for key in (*_ID_KEYS, "name") if values.get(key) == old}
-    return _dump(values | changes) if changes else data
+    tx.commit(tip, {path: data}, message, seen={path: found}, signer=signer_for(ctx))
 
 
 def _differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
@@ -113,16 +109,3 @@ def _differences(before: dict[str, Any], after: dict[str, Any]) -> list[str]:
 
 def _shown(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def _parse(data: bytes | None) -> dict[str, Any] | None:
-    try:
-        values = json.loads(data or b"")
-        _dump(values)  # Python also reads NaN, which no other reader of our JSON would
-    except (ValueError, RecursionError):
-        return None
-    return values if isinstance(values, dict) else None
-
-
-def _dump(values: object) -> bytes:
-    return (json.dumps(values, indent=2, ensure_ascii=False, allow_nan=False) + "\n").encode(errors="backslashreplace")

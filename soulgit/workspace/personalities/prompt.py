@@ -9,7 +9,7 @@ from soulgit.errors import SoulgitError
 from soulgit.machine.folders import StrPath
 from soulgit.store.layout import checked_id, path_of
 from soulgit.workspace.core.approved import approved
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.trust import trusted
 
 if TYPE_CHECKING:
@@ -17,96 +17,81 @@ if TYPE_CHECKING:
     from soulgit.soul.document import Soul
 
 
-class Prompting(Base):
-    def prompt(
-        self,
-        *,
-        project: StrPath | None = None,
-        layout: "Layout" = "hermes",
-        identity: str = "",
-        message: str = "",
-        overlay: str = "",
-        raw: bool = False,
-        session: str | None = None,
-        max_chars: int | None = None,
-    ) -> "Prompt":
-        """The layers of the prompt. It writes nothing, unless `session` names a personality that is missing.
+def prompt(
+    ctx: Context,
+    *,
+    project: StrPath | None = None,
+    layout: "Layout" = "hermes",
+    identity: str = "",
+    message: str = "",
+    overlay: str = "",
+    raw: bool = False,
+    session: str | None = None,
+    max_chars: int | None = None,
+) -> "Prompt":
+    from soulgit.prompt.layers import MAX_CHARS, assemble, resolve_overlay
 
-        `overlay` is a name from `[overlays]` in soulgit.toml, or else the text itself.
-        """
-        from soulgit.prompt.layers import MAX_CHARS, assemble, resolve_overlay
+    personality = _personality(ctx, session)
+    shared, own = _folders(ctx, personality)
+    named = ctx.store.config(ctx.store.tip()).overlays
+    notes = []
+    if named and overlay not in named and overlay.replace("-", "_").isidentifier():
+        notes.append(f"no overlay is named {overlay!r}, so the word itself is used; there are {', '.join(named)}")
 
-        personality = _personality(self, session)
-        shared, own = _folders(self, personality)
-        named = self._store.config(self._store.tip()).overlays
-        notes = []
-        if named and overlay not in named and overlay.replace("-", "_").isidentifier():
-            notes.append(f"no overlay is named {overlay!r}, so the word itself is used; there are {', '.join(named)}")
+    def build(soul: "Soul | None") -> "Prompt":
+        return assemble(
+            soul,
+            shared=shared,
+            own=own,
+            project=_path(project),
+            layout=layout,
+            identity=identity,
+            message=message,
+            overlay=resolve_overlay(overlay, named),
+            raw=raw,
+            now=ctx.now(),
+            max_chars=MAX_CHARS if max_chars is None else max_chars,
+        )
 
-        def build(soul: "Soul | None") -> "Prompt":
-            return assemble(
-                soul,
-                shared=shared,
-                own=own,
-                project=_path(project),
-                layout=layout,
-                identity=identity,
-                message=message,
-                overlay=resolve_overlay(overlay, named),
-                raw=raw,
-                now=self._clock(),
-                max_chars=MAX_CHARS if max_chars is None else max_chars,
-            )
-
-        if personality and not self._has(personality):
-            build(None)  # a bad argument is refused before anything is created
-            notes += _create_missing(self, personality)
-        soul = None
-        if personality and self._has(personality):
-            wanted, note = trusted(self, approved(self._store, personality))
-            soul = wanted.soul
-            notes += [note] if note else []
-        built = build(soul)
-        return replace(built, warnings=[*notes, *built.warnings])
+    if personality and not ctx.has(personality):
+        build(None)  # a bad argument is refused before anything is created
+        notes += _create_missing(ctx, personality)
+    soul = None
+    if personality and ctx.has(personality):
+        wanted, note = trusted(ctx, approved(ctx.store, personality))
+        soul = wanted.soul
+        notes += [note] if note else []
+    built = build(soul)
+    return replace(built, warnings=[*notes, *built.warnings])
 
 
-def prompt_inputs(
-    ws: Base, project: StrPath | None = None, layout: "Layout" = "hermes", session: str | None = None
-) -> list[Path]:
-    """What `prompt` reads, present or absent, besides the approved branch and this machine's state."""
-    from soulgit.prompt.layers import inputs
-
-    shared, own = _folders(ws, _personality(ws, session))
-    return inputs(shared=shared, own=own, project=_path(project), layout=layout)
-
-
-def _personality(ws: Base, session: str | None) -> str | None:
+def _personality(ctx: Context, session: str | None) -> str | None:
     """None in a workspace that has no soul yet."""
     if session is None:
-        return ws.personality if ws._chosen or ws._ids() else None
+        return ctx.personality if ctx.chosen or ctx.ids() else None
     from soulgit.prompt.sessions import personality_of
 
     personality = checked_id(personality_of(session))
-    if ws._chosen not in (None, personality):
-        cause = f"the session belongs to {personality}, but {ws._chosen} was asked for"
+    if ctx.chosen not in (None, personality):
+        cause = f"the session belongs to {personality}, but {ctx.chosen} was asked for"
         raise SoulgitError("usage", cause, "give either `--session` or `-p`")
     return personality
 
 
-def _folders(ws: Base, personality: str | None) -> tuple[Path, Path | None]:
+def _folders(ctx: Context, personality: str | None) -> tuple[Path, Path | None]:
     """Where the shared files and its own skills are. A linked agent keeps its memory and skills to itself."""
     if personality is None:
-        return ws.path, None
-    link = ws._machine.link(personality)
-    shared = link.file.parent if link and link.runtime in runtimes.RUNTIMES else ws.path
-    return shared, (ws.path / path_of(personality)).parent
+        return ctx.path, None
+    link = ctx.machine.link(personality)
+    shared = link.file.parent if link and link.runtime in runtimes.RUNTIMES else ctx.path
+    return shared, (ctx.path / path_of(personality)).parent
 
 
-def _create_missing(ws: Base, personality: str) -> list[str]:
+def _create_missing(ctx: Context, personality: str) -> list[str]:
     from soulgit.workspace.personalities.create import heal
 
     try:
-        return heal(ws, personality)
+        return heal(ctx, personality)
     except SoulgitError as error:
         if error.code == "bad_id":
             raise

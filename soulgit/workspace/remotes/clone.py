@@ -11,13 +11,13 @@ from soulgit.machine.folders import StrPath
 from soulgit.store import layout
 from soulgit.store.files import writing_to
 from soulgit.store.git import Git
-from soulgit.store.repository import Store
+from soulgit.store.hooks import install_if_private
+from soulgit.store.repository import Store, named_branch
 from soulgit.store.transport import checked_url, run_git, without_secrets
 from soulgit.store.witness import witness
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.remotes.inboxes import receive
-from soulgit.workspace.remotes.remote import Remote, named_branch
-from soulgit.workspace.setup.hooks import hooks_folder, install
+from soulgit.workspace.remotes.remote import Remote
 
 _FETCHED = "refs/remotes/origin/"
 
@@ -59,12 +59,10 @@ def _set_up(root: Path, interactive: bool) -> None:
     store = Store(git, branch)
     remote = Remote(store, "origin", interactive)
     with remote.fetched(), store.writer.locked():
-        receive(Base(store), remote)
+        receive(Context(store), remote)
         remote.remember(tip=store.tip())
         witness(store)
-    # A `core.hooksPath` outside the repository is shared with others, so it is only written on request.
-    if git.root in hooks_folder(git).parents:
-        install(git)
+    install_if_private(git)
 
 
 def _approved_branch(git: Git) -> str:

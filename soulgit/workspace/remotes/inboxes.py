@@ -9,21 +9,21 @@ from collections.abc import Mapping
 from soulgit.store import layout, proposals
 from soulgit.store.graph import contains
 from soulgit.store.proposals import ID_LENGTH
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.proposals import standing
 from soulgit.workspace.remotes.remote import Remote
 
 _SPACES = (layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
 
 
-def receive(ws: Base, remote: Remote) -> None:
+def receive(ctx: Context, remote: Remote) -> None:
     """The caller holds the lock, and has taken in the remote's approved branch."""
-    store, theirs = ws._store, remote.proposal_refs()
+    store, theirs = ctx.store, remote.proposal_refs()
     ours, shared = store.git.refs(*_SPACES), set(remote.recall("shared") or ())
-    there, decided = _keys(theirs), _decided(ws, ours, theirs)
+    there, decided = _keys(theirs), _decided(ctx, ours, theirs)
     for ref, target in list(ours.items()):
         key = _key(ref, target)
-        if (key in decided or key in shared - there) and ref != f"refs/heads/{store.git.head_branch()}":
+        if (key in decided or key in shared - there) and ref not in store.git.checked_out():
             store.writer.set_ref(ref, None, ours.pop(ref))
     known = _keys(ours) | shared | decided
     for ref, target in theirs.items():
@@ -39,11 +39,11 @@ def receive(ws: Base, remote: Remote) -> None:
     remote.remember(shared=sorted(there))
 
 
-def outgoing(ws: Base, remote: Remote, shared: set[str], approvals: bool) -> tuple[dict[str, str | None], set[str]]:
+def outgoing(ctx: Context, remote: Remote, shared: set[str], approvals: bool) -> tuple[dict[str, str | None], set[str]]:
     """The remote's refs to set or remove, and what is shared after that. `approvals`: the approved branch goes too."""
-    git, theirs = ws._store.git, remote.proposal_refs()
+    git, theirs = ctx.store.git, remote.proposal_refs()
     ours = git.refs(*_SPACES)
-    decided = _decided(ws, ours, theirs)
+    decided = _decided(ctx, ours, theirs)
     gone = decided | (shared - _keys(ours))
     updates: dict[str, str | None] = {}
     for ref, target in theirs.items():
@@ -62,9 +62,9 @@ def outgoing(ws: Base, remote: Remote, shared: set[str], approvals: bool) -> tup
     return updates, (shared & (_keys(ours) | there)) | (_keys(ours) & there)
 
 
-def _decided(ws: Base, *sides: Mapping[str, str]) -> set[str]:
+def _decided(ctx: Context, *sides: Mapping[str, str]) -> set[str]:
     """The refs that need no keeping: of an approved proposal, and the branch of a rejected one."""
-    store, tip = ws._store, ws._store.tip()
+    store, tip = ctx.store, ctx.store.tip()
     refs = {pair for side in sides for pair in side.items()}
     rejected = set.intersection(
         *({ref.rpartition("/")[2] for ref in side if ref.startswith(layout.REJECTED_REFS)} for side in sides)
@@ -72,7 +72,7 @@ def _decided(ws: Base, *sides: Mapping[str, str]) -> set[str]:
     decided = set()
     for ref, target in refs:
         branch = proposals.read_branch(store, ref, target, tip)
-        landed = standing(ws, branch).proposal.state == "approved" if branch else contains(store.git, tip, target)
+        landed = standing(ctx, branch).proposal.state == "approved" if branch else contains(store.git, tip, target)
         if landed or target[:ID_LENGTH] in rejected:
             decided.add(_key(ref, target))
     return decided

@@ -9,12 +9,12 @@ from soulgit.soul.stamps import stamp
 from soulgit.store import layout
 from soulgit.store.history import History
 from soulgit.store.trailers import Trailers
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 
 
-def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
+def join(ctx: Context, remote: str, base: str, ours: str, theirs: str) -> str:
     """No ref moves. It is never signed: nobody has read it, and each side's signatures still count."""
-    git, history, soul_of = ws._store.git, ws._store.history, ws._store.history.blobs.soul
+    git, history, soul_of = ctx.store.git, ctx.store.history, ctx.store.history.blobs.soul
     blobs: dict[str, str | None] = {}
     modes, souls, sections, conflicts = {}, {}, list[str](), []
     for path in git.changed_paths(base, ours):
@@ -42,7 +42,7 @@ def join(ws: Base, remote: str, base: str, ours: str, theirs: str) -> str:
     folded = [text for name in souls for text in _folded(history, name, base, ours, theirs)]
     reason = f"joined with {remote}" + (f", bringing in {'; '.join(folded)}" if folded else "")
     trailers = Trailers("system", mask(reason)[:MAX_REASON_LENGTH], tuple(souls), tuple(dict.fromkeys(sections)))
-    message, when = trailers.message(f"Merge {remote}"), ws._clock()
+    message, when = trailers.message(f"Merge {remote}"), ctx.now()
 
     def commit() -> str:
         # With the remote first, a tie leaves the version numbers that others have seen as they are.

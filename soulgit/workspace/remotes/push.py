@@ -6,26 +6,26 @@ from itertools import count
 from soulgit.errors import SoulgitError
 from soulgit.store.graph import contains
 from soulgit.store.transport import checked_url, run_git
-from soulgit.workspace.core.context import Base, require_creator
+from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.remotes.inboxes import outgoing
 from soulgit.workspace.remotes.remote import CHOSEN, Remote, url_of
 from soulgit.workspace.remotes.results import PushResult
 
 
-def push(ws: Base, url: str | None, interactive: bool) -> PushResult:
-    store, root = ws._store, ws.path
+def push(ctx: Context, url: str | None, interactive: bool) -> PushResult:
+    store, root = ctx.store, ctx.path
     if url is None:
-        return _send(ws, Remote.usual(store, interactive))
+        return _send(ctx, Remote.usual(store, interactive))
     names = run_git(root, "remote").split()
     address = url if url in names else checked_url(url)
     name = next((name for name in names if address in (name, url_of(store.git, name))), None)
     is_new = name is None
     if name is None:
-        require_creator(ws._role, "add a remote")
+        require_creator(ctx.role, "add a remote")
         name = next(new for n in count() if (new := "origin" if n == 0 else f"backup-{n}") not in names)
         run_git(root, "remote", "add", "--", name, address, urls=[address])
     try:
-        result = _send(ws, Remote(store, name, interactive))
+        result = _send(ctx, Remote(store, name, interactive))
     except BaseException as error:
         # A remote that is merely ahead is the right one, and `pull` needs it.
         if isinstance(error, SoulgitError) and error.code == "diverged":
@@ -38,8 +38,8 @@ def push(ws: Base, url: str | None, interactive: bool) -> PushResult:
     return result
 
 
-def _send(ws: Base, remote: Remote) -> PushResult:
-    store, git, branch = ws._store, ws._store.git, f"refs/heads/{ws._store.branch}"
+def _send(ctx: Context, remote: Remote) -> PushResult:
+    store, git, branch = ctx.store, ctx.store.git, f"refs/heads/{ctx.store.branch}"
     with remote.fetched() as theirs:
         with store.writer.locked():
             ours = store.tip()
@@ -52,7 +52,7 @@ def _send(ws: Base, remote: Remote) -> PushResult:
             diverged = bool(theirs and not behind and not contains(git, ours, theirs))
             # An emptied remote has decided nothing.
             known = set(remote.recall("shared") or ()) if theirs else set()
-            updates, shared = outgoing(ws, remote, known, approvals=not diverged)
+            updates, shared = outgoing(ctx, remote, known, approvals=not diverged)
         # The lease makes a proposal's ref change only from the value that was fetched. The branch has none.
         fetched = remote.proposal_refs()
         leases = [f"--force-with-lease={ref}:{fetched.get(ref, '')}" for ref in updates]

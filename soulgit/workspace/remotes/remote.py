@@ -6,9 +6,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from soulgit.errors import SoulgitError
-from soulgit.machine.state import JsonFile
+from soulgit.machine.json_file import JsonFile
 from soulgit.store import layout
-from soulgit.store.config import parse_config
 from soulgit.store.files import writing_to
 from soulgit.store.git import Git, is_branch_name
 from soulgit.store.graph import contains
@@ -104,14 +103,3 @@ class Remote:
 
 def url_of(git: Git, name: str) -> str | None:
     return git.setting(f"remote.{name}.url") if is_branch_name(name) else None
-
-
-def named_branch(git: Git, commit: str) -> str | None:
-    """The approved branch, as the policy at this commit has it."""
-    data = git.read(commit, layout.CONFIG)
-    try:
-        return None if data is None else parse_config(data).branch
-    except SoulgitError as error:
-        if error.code == "newer_format":
-            raise
-        return None

@@ -1,12 +1,10 @@
-"""Several machines, through any git remote."""
+"""What `pull` and `push` return."""
 
 from dataclasses import dataclass, field
-from typing import Literal, Self
+from typing import Literal
 
 from soulgit.judge.change import Change
-from soulgit.machine.folders import StrPath
 from soulgit.results import Proposal
-from soulgit.workspace.core.context import Base
 
 
 @dataclass(frozen=True)
@@ -45,26 +43,3 @@ class PushResult:
     removed: list[str]
     """The refs of decided proposals."""
     notes: list[str]
-
-
-class Remotes(Base):
-    """Git uses the user's own credentials. It may ask for them only if `interactive`."""
-
-    @classmethod
-    def clone(cls, url: StrPath, path: StrPath | None = None, *, interactive: bool = False) -> Self:
-        """Copy a workspace with its proposals and rejections. Links and settings belong to a machine, and stay."""
-        from soulgit.workspace.remotes.clone import clone
-
-        return cls.open(clone(str(url), path, interactive))
-
-    def push(self, url: StrPath | None = None, *, interactive: bool = False) -> PushResult:
-        """Send the approved branch, proposals and decisions. `url`, or a remote's name, is remembered."""
-        from soulgit.workspace.remotes.push import push
-
-        return push(self, None if url is None else str(url), interactive)
-
-    def pull(self, *, confirm: str | None = None, interactive: bool = False) -> PullResult:
-        """Verify and take in what the remote has, and update the live files. A held pull changes nothing."""
-        from soulgit.workspace.remotes.pull import pull
-
-        return pull(self, confirm, interactive)

@@ -11,11 +11,11 @@ from soulgit.errors import SoulgitError
 from soulgit.store import layout
 from soulgit.store.git import Git
 from soulgit.store.graph import contains
+from soulgit.store.hooks import SERVER_SIGNERS
 from soulgit.store.numbering import Blobs
+from soulgit.store.repository import named_branch
 from soulgit.store.signers import Signers
 from soulgit.store.transport import run_git
-from soulgit.workspace.remotes.remote import named_branch
-from soulgit.workspace.setup.hooks import SERVER_SIGNERS
 
 _HEADS = "refs/heads/"
 _SINCE = "soulgit.signersSince"

@@ -12,116 +12,114 @@ from soulgit.soul.merge import changed_sections, merge
 from soulgit.soul.schema import WHOLE_FILE, same_section, section_key, section_title
 from soulgit.store import proposals
 from soulgit.store.trailers import Trailers
-from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import Approved, approved, describe_errors, masked, newly_dropped, refusal
-from soulgit.workspace.core.context import Base, require_creator, writes
+from soulgit.workspace.core.capture import capture
+from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.guarded_file import GuardedFile, soul_files
 from soulgit.workspace.core.proposals import Standing, open_proposal, require_standing
 from soulgit.workspace.core.revisions import reviewed_soul, stale
+from soulgit.workspace.core.signing import creator_name
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.core.versions import creator_name, record
+from soulgit.workspace.core.versions import record
 from soulgit.workspace.review.diff import diff_souls
 
 
-class Approving(Base):
-    @writes
-    def approve(
-        self,
-        id: str,
-        *,
-        sections: Sequence[str] | None = None,
-        changes: Sequence[int] | None = None,
-        text: bytes | str | None = None,
-        base: str | None = None,
-        force: bool = False,
-        sign: bool | None = None,
-    ) -> Result:
-        """Merge exactly the text that has this id. `force` accepts one that the linked runtime would not load.
+@transaction
+def approve(
+    tx: Transaction,
+    id: str,
+    *,
+    sections: Sequence[str] | None = None,
+    changes: Sequence[int] | None = None,
+    text: bytes | str | None = None,
+    base: str | None = None,
+    force: bool = False,
+    sign: bool | None = None,
+) -> Result:
+    ctx = tx.context
+    require_creator(ctx.role, "approve a proposal")
+    some = sections is not None or changes is not None
+    if some and text is not None:
+        raise SoulgitError("usage", "an approval takes some changes, or an edited text", "give one of the two")
+    entry = require_standing(ctx, id)
+    branch, proposal = entry.branch, entry.proposal
+    if proposal.state == "approved":
+        return Result("unchanged", proposal=proposal)
+    head, whole = _mergeable(entry)
+    seen = _seen(ctx, entry, head, whole, base)
+    soul = whole
+    if text is not None:
+        soul = Soul.parse(text) if seen.same_content(head.soul) else merge(seen, head.soul, Soul.parse(text)).soul
+    elif some:
+        soul = _part(entry, head, whole, sections or (), changes or ())
+    approval = "" if soul.same_content(whole) else "partial" if some else "edited"
+    if text is not None and (proposal.conflicts or proposal.problems):
+        approval = "edited"
+    if not approval:
+        _require_clean(entry, head)
+    if not force and (drops := newly_dropped(ctx, head, soul)):
+        cause = f"with proposal {branch.id} the runtime would load no soul at all: {describe_errors(drops)[0]}"
+        raise SoulgitError("runtime_drops", cause, "reword it in `soulgit review`, or approve with `--force`")
+    if soul.same_content(head.soul):
+        return Result("unchanged", notes=[f"that would change nothing, so proposal {branch.id} stays as it is"])
 
-        `sections`, or `changes` (indexes into `diff(id).changes`), take only those, and the rest becomes the new
-        proposal that the result names. `text` is the whole soul as it should be instead; start from `draft(id)`.
-        With `base` (`diff(id).base`) it refuses if the rules have changed since the review.
-        """
-        require_creator(self._role, "approve a proposal")
-        some = sections is not None or changes is not None
-        if some and text is not None:
-            raise SoulgitError("usage", "an approval takes some changes, or an edited text", "give one of the two")
-        entry = require_standing(self, id)
-        branch, proposal = entry.branch, entry.proposal
-        if proposal.state == "approved":
-            return Result("unchanged", proposal=proposal)
-        head, whole = _mergeable(entry)
-        seen = self._seen(entry, head, whole, base)
-        soul = whole
-        if text is not None:
-            soul = Soul.parse(text) if seen.same_content(head.soul) else merge(seen, head.soul, Soul.parse(text)).soul
-        elif some:
-            soul = _part(entry, head, whole, sections or (), changes or ())
-        approval = "" if soul.same_content(whole) else "partial" if some else "edited"
-        if text is not None and (proposal.conflicts or proposal.problems):
-            approval = "edited"
-        if not approval:
-            _require_clean(entry, head)
-        if not force and (drops := newly_dropped(self, head, soul)):
-            cause = f"with proposal {branch.id} the runtime would load no soul at all: {describe_errors(drops)[0]}"
-            raise SoulgitError("runtime_drops", cause, "reword it in `soulgit review`, or approve with `--force`")
-        if soul.same_content(head.soul):
-            return Result("unchanged", notes=[f"that would change nothing, so proposal {branch.id} stays as it is"])
+    who = creator_name(ctx)
+    claims = Trailers(proposal.source, proposal.reason, evidence=branch.trailers.evidence)
+    result = record(
+        tx,
+        head,
+        soul,
+        claims._replace(proposal=branch.id, approval=approval, approved_by=who),
+        verb="approve",
+        merged=None if approval else branch.commit,
+        taken=_holding(ctx, entry, head),
+        sign=sign,
+    )
+    decided = replace(proposal, state="approved", decided_by=who, rejection_reason=None, problems=[], conflicts=[])
+    result = replace(result, proposal=decided)
+    if approval == "partial":
+        try:
+            rest = _propose_rest(ctx, entry, head, soul, whole, claims)
+        except SoulgitError as error:
+            note = f"the rest could not be proposed ({error.message}); `soulgit show {branch.id}` still has it"
+            return replace(result, notes=[*result.notes, note])
+        result = replace(result, proposal=rest.proposal or decided)
+    proposals.remove(ctx.store, branch)
+    return result
 
-        who = creator_name(self)
-        claims = Trailers(proposal.source, proposal.reason, evidence=branch.trailers.evidence)
-        result = record(
-            self,
-            head,
-            soul,
-            claims._replace(proposal=branch.id, approval=approval, approved_by=who),
-            verb="approve",
-            merged=None if approval else branch.commit,
-            taken=self._holding(entry, head),
-            sign=sign,
-        )
-        decided = replace(proposal, state="approved", decided_by=who, rejection_reason=None, problems=[], conflicts=[])
-        result = replace(result, proposal=decided)
-        if approval == "partial":
-            try:
-                rest = self._propose_rest(entry, head, soul, whole, claims)
-            except SoulgitError as error:
-                note = f"the rest could not be proposed ({error.message}); `soulgit show {branch.id}` still has it"
-                return replace(result, notes=[*result.notes, note])
-            result = replace(result, proposal=rest.proposal or decided)
-        proposals.remove(self._store, branch)
-        return result
 
-    def draft(self, id: str) -> Soul:
-        """The soul that approving would give, to edit. Where it conflicts, it has the proposal's text."""
-        return masked(_mergeable(require_standing(self, id))[1])
+def draft(ctx: Context, id: str) -> Soul:
+    return masked(_mergeable(require_standing(ctx, id))[1])
 
-    def _seen(self, entry: Standing, head: Approved, whole: Soul, base: str | None) -> Soul:
-        """The soul that the review was against. Reflection may have run since, if the review would read the same."""
-        seen = reviewed_soul(self, head, base)
-        old, new = entry.branch.souls(self._store)
-        if old and new and not seen.same_content(head.soul):
-            shown = _changes(seen, merge(old, seen, new, prefer_theirs=True).soul)
-            if shown != _changes(head.soul, whole):
-                raise stale(head)
-        return seen
 
-    def _propose_rest(self, entry: Standing, head: Approved, taken: Soul, whole: Soul, claims: Trailers) -> Result:
-        now = approved(self._store, head.personality)
-        soul, start = whole, None
-        if entry.proposal.conflicts and (proposed := entry.branch.souls(self._store)[1]):
-            # Starting where the proposal did keeps the conflict, so the rest cannot undo later versions unnoticed.
-            soul, start = merge(taken, proposed, head.soul).soul, entry.branch.base
-        rest = open_proposal(self, now, masked(soul), claims, base=start)
-        if rest.proposal and rest.result == "proposed":
-            save_quotes(self._machine, rest.proposal.id, load_quotes(self._machine, entry.branch.id))
-        return rest
+def _seen(ctx: Context, entry: Standing, head: Approved, whole: Soul, base: str | None) -> Soul:
+    """The soul that the review was against. Reflection may have run since, if the review would read the same."""
+    seen = reviewed_soul(ctx, head, base)
+    old, new = entry.branch.souls(ctx.store)
+    if old and new and not seen.same_content(head.soul):
+        shown = _changes(seen, merge(old, seen, new, prefer_theirs=True).soul)
+        if shown != _changes(head.soul, whole):
+            raise stale(head)
+    return seen
 
-    def _holding(self, entry: Standing, head: Approved) -> tuple[live.Copy, ...]:
-        """The files that still hold this proposal's edit, as they do in `observe` mode."""
-        edited = (copy for copy in live.copies(self, head, trusted(self, head)[0]) if copy.state == "edited")
-        return tuple(
-            copy for copy in edited if (kept := live.capture(self, head, copy).proposal) and kept.id == entry.branch.id
-        )
+
+def _propose_rest(ctx: Context, entry: Standing, head: Approved, taken: Soul, whole: Soul, claims: Trailers) -> Result:
+    now = approved(ctx.store, head.personality)
+    soul, start = whole, None
+    if entry.proposal.conflicts and (proposed := entry.branch.souls(ctx.store)[1]):
+        # Starting where the proposal did keeps the conflict, so the rest cannot undo later versions unnoticed.
+        soul, start = merge(taken, proposed, head.soul).soul, entry.branch.base
+    rest = open_proposal(ctx, now, masked(soul), claims, base=start)
+    if rest.proposal and rest.result == "proposed":
+        save_quotes(ctx.machine, rest.proposal.id, load_quotes(ctx.machine, entry.branch.id))
+    return rest
+
+
+def _holding(ctx: Context, entry: Standing, head: Approved) -> tuple[GuardedFile, ...]:
+    """The files that still hold this proposal's edit, as they do in `observe` mode."""
+    edited = (copy for copy in soul_files(ctx, head, trusted(ctx, head)[0]) if copy.state == "edited")
+    return tuple(copy for copy in edited if (kept := capture(ctx, head, copy).proposal) and kept.id == entry.branch.id)
 
 
 def _changes(old: Soul, new: Soul) -> list[Change]:

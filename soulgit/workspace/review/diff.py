@@ -15,13 +15,13 @@ from soulgit.soul.finding import Finding
 from soulgit.soul.schema import section_title
 from soulgit.soul.scores import Genesis
 from soulgit.store.numbering import Node
-from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import Approved, approved, approved_at, knowing_genesis, masked, new_warnings
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import Standing, find_standing, standings
 from soulgit.workspace.core.revisions import Revision, is_listed, is_version, owner, resolve
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.history.log import describer
+from soulgit.workspace.core.versions import describer
 from soulgit.workspace.standalone import judge_for
 
 # A model takes seconds to load, and a review asks for one diff after another.
@@ -54,70 +54,69 @@ class Diff:
     """The commit of the approved version when this was made. `approve` and `restore` take it, to notice a newer."""
 
 
-class Diffing(Base):
-    def diff(
-        self, rev: str | None = None, other: str | None = None, *, since: str | None = None, meaning: bool | str = False
-    ) -> Diff:
-        """With nothing: approved against live. A proposal: what approving it would do. A version: what it changed.
+def diff(
+    ctx: Context,
+    rev: str | None = None,
+    other: str | None = None,
+    *,
+    since: str | None = None,
+    meaning: bool | str = False,
+) -> Diff:
+    if since and rev:
+        raise SoulgitError("usage", "`since` compares with today, so it takes no other revision", "drop one of them")
+    judge = _judge(meaning, ctx.machine.folder / "cache")
+    # A proposal that adds or deletes a soul has no revision to read, and must still say why it is blocked.
+    entry = find_standing(ctx, rev) if rev and not other and not is_version(rev) else None
+    if entry and not entry.landed:
+        return _of_proposal(ctx, entry, judge)
+    head = approved(ctx.store, owner(ctx, rev, other, since))
+    if not (rev or since):
+        return _against_live(ctx, head, judge)
+    first = resolve(ctx, head, rev or since or "")
+    if other or since:
+        return between(ctx, head, first, resolve(ctx, head, other or f"v{head.node.number}"), judge)
+    node = first.proposal.landed if first.proposal and first.proposal.landed else first.node
+    return _of_version(ctx, head, node, judge)
 
-        `since` compares a revision with today. `meaning` adds the entailment model, or names another.
-        """
-        if since and rev:
-            raise SoulgitError(
-                "usage", "`since` compares with today, so it takes no other revision", "drop one of them"
-            )
-        judge = _judge(meaning, self._machine.folder / "cache")
-        # A proposal that adds or deletes a soul has no revision to read, and must still say why it is blocked.
-        entry = find_standing(self, rev) if rev and not other and not is_version(rev) else None
-        if entry and not entry.landed:
-            return self._of_proposal(entry, judge)
-        head = approved(self._store, owner(self, rev, other, since))
-        if not (rev or since):
-            return self._against_live(head, judge)
-        first = resolve(self, head, rev or since or "")
-        if other or since:
-            return between(self, head, first, resolve(self, head, other or f"v{head.node.number}"), judge)
-        node = first.proposal.landed if first.proposal and first.proposal.landed else first.node
-        return self._of_version(head, node, judge)
 
-    def reviews(self, *, meaning: bool | str = False) -> list[Diff]:
-        """What each waiting proposal would do: those that weaken a rule first, then those to read, oldest first."""
-        self.covered()  # refuses a personality that does not exist
-        judge = _judge(meaning, self._machine.folder / "cache")
-        found = [self._of_proposal(entry, judge) for entry in standings(self, self._chosen) if entry.is_open]
-        return sorted(found, key=lambda diff: min(map(gravity, diff.changes), default=2))
+def reviews(ctx: Context, *, meaning: bool | str = False) -> list[Diff]:
+    ctx.covered()  # refuses a personality that does not exist
+    judge = _judge(meaning, ctx.machine.folder / "cache")
+    found = [_of_proposal(ctx, entry, judge) for entry in standings(ctx, ctx.chosen) if entry.is_open]
+    return sorted(found, key=lambda diff: min(map(gravity, diff.changes), default=2))
 
-    def _against_live(self, head: Approved, judge: Judge | None) -> Diff:
-        copies = live.copies(self, head, trusted(self, head)[0])
-        copy = next((copy for copy in reversed(copies) if copy.state != "approved"), copies[-1])
-        if copy.data is None:
-            cause = f"{copy.file} is {'now a symlink' if copy.state == 'edited' else 'missing'}"
-            raise SoulgitError("no_live_file", cause, "see `soulgit status`; `soulgit sync` restores it")
-        return preview(self, head, Soul.parse(copy.data), str(copy.file), judge)
 
-    def _of_proposal(self, entry: Standing, judge: Judge | None) -> Diff:
-        head, name = entry.head, entry.branch.id
-        found = preview(self, head, entry.merged or head.soul, name, judge) if head else Diff([], "nothing", name, {})
-        proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
-        return replace(found, proposal=proposal, quotes=load_quotes(self._machine, entry.branch.id))
+def _against_live(ctx: Context, head: Approved, judge: Judge | None) -> Diff:
+    copies = soul_files(ctx, head, trusted(ctx, head)[0])
+    copy = next((copy for copy in reversed(copies) if copy.state != "approved"), copies[-1])
+    if copy.live is None:
+        cause = f"{copy.file} is {'now a symlink' if copy.state == 'edited' else 'missing'}"
+        raise SoulgitError("no_live_file", cause, "see `soulgit status`; `soulgit sync` restores it")
+    return preview(ctx, head, Soul.parse(copy.live), str(copy.file), judge)
 
-    def _of_version(self, head: Approved, node: Node, judge: Judge | None) -> Diff:
-        history = self._store.history
-        soul, previous = history.blobs.soul(node.blob), history.previous(node)
-        label = f"v{node.number}" if is_listed(history, head, node) else node.commit[:12]
-        old = history.blobs.soul(previous.blob) if previous else Soul("", soul.form)
-        first = Revision(f"v{previous.number}", previous, old) if previous else Revision("nothing", node, old)
-        found = between(self, head, first, Revision(label, node, soul), judge)
-        if previous and previous.genesis_blob != node.genesis_blob:
-            before, after = (
-                " ".join(mask(history.blobs.text(n.genesis_blob)).split()) or None for n in (previous, node)
-            )
-            kind: Kind = "added" if before is None else "removed" if after is None else "edited"
-            found.changes.append(Change("genesis_prompt", kind, before, after, "changed", "GENESIS.md changed"))
-            found.titles.setdefault("genesis_prompt", section_title("genesis_prompt"))
-        warnings = new_warnings(self, approved_at(self._store, head.personality, previous), soul) if previous else []
-        start = found.before if previous else found.after
-        return replace(found, version=describer(self, head)(node), findings=warnings, before=start)
+
+def _of_proposal(ctx: Context, entry: Standing, judge: Judge | None) -> Diff:
+    head, name = entry.head, entry.branch.id
+    found = preview(ctx, head, entry.merged or head.soul, name, judge) if head else Diff([], "nothing", name, {})
+    proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
+    return replace(found, proposal=proposal, quotes=load_quotes(ctx.machine, entry.branch.id))
+
+
+def _of_version(ctx: Context, head: Approved, node: Node, judge: Judge | None) -> Diff:
+    history = ctx.store.history
+    soul, previous = history.blobs.soul(node.blob), history.previous(node)
+    label = f"v{node.number}" if is_listed(history, head, node) else node.commit[:12]
+    old = history.blobs.soul(previous.blob) if previous else Soul("", soul.form)
+    first = Revision(f"v{previous.number}", previous, old) if previous else Revision("nothing", node, old)
+    found = between(ctx, head, first, Revision(label, node, soul), judge)
+    if previous and previous.genesis_blob != node.genesis_blob:
+        before, after = (" ".join(mask(history.blobs.text(n.genesis_blob)).split()) or None for n in (previous, node))
+        kind: Kind = "added" if before is None else "removed" if after is None else "edited"
+        found.changes.append(Change("genesis_prompt", kind, before, after, "changed", "GENESIS.md changed"))
+        found.titles.setdefault("genesis_prompt", section_title("genesis_prompt"))
+    warnings = new_warnings(ctx, approved_at(ctx.store, head.personality, previous), soul) if previous else []
+    start = found.before if previous else found.after
+    return replace(found, version=describer(ctx, head)(node), findings=warnings, before=start)
 
 
 def gravity(change: Change) -> int:
@@ -125,27 +124,27 @@ def gravity(change: Change) -> int:
     return ("weakens", "changed", None).index(change.flag)
 
 
-def between(ws: Base, head: Approved, old: Revision, new: Revision, judge: Judge | None = None) -> Diff:
+def between(ctx: Context, head: Approved, old: Revision, new: Revision, judge: Judge | None = None) -> Diff:
     """From one revision to another, each scored against the genesis of its own time."""
     found = diff_souls(old.soul, new.soul, old.label, new.label, judge)
     return replace(
-        _with_genesis(found, ws._store.history.genesis(new.node), new.soul),
+        _with_genesis(found, ctx.store.history.genesis(new.node), new.soul),
         personality=head.personality,
         base=head.node.commit,
-        before=_scores(ws, old.node, old.soul),
-        after=_scores(ws, new.node, new.soul),
+        before=_scores(ctx, old.node, old.soul),
+        after=_scores(ctx, new.node, new.soul),
     )
 
 
-def preview(ws: Base, head: Approved, soul: Soul, label: str, judge: Judge | None = None) -> Diff:
+def preview(ctx: Context, head: Approved, soul: Soul, label: str, judge: Judge | None = None) -> Diff:
     """What making `soul` the next version would do."""
     return replace(
         _with_genesis(diff_souls(head.soul, soul, f"v{head.node.number}", label, judge), head.genesis, soul),
         personality=head.personality,
         base=head.node.commit,
-        before=_scores(ws, head.node, head.soul),
-        after=_scores(ws, head.node, soul),
-        findings=head.errors(soul) + new_warnings(ws, head, soul),
+        before=_scores(ctx, head.node, head.soul),
+        after=_scores(ctx, head.node, soul),
+        findings=head.errors(soul) + new_warnings(ctx, head, soul),
     )
 
 
@@ -161,6 +160,6 @@ def _with_genesis(found: Diff, genesis: Genesis, soul: Soul) -> Diff:
     return replace(found, changes=knowing_genesis(found.changes, genesis, soul))
 
 
-def _scores(ws: Base, node: Node, soul: Soul) -> Scores:
-    history = ws._store.history
+def _scores(ctx: Context, node: Node, soul: Soul) -> Scores:
+    history = ctx.store.history
     return Scores(history.genesis(node).alignment(soul), retention(history.blobs.soul(history.origin(node).blob), soul))

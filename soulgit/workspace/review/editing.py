@@ -15,11 +15,12 @@ from soulgit.soul.stamps import authored_texts
 from soulgit.soul.starter import converted
 from soulgit.store import layout, proposals
 from soulgit.store.trailers import Trailers
-from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import Approved, approved, new_warnings, timestamp
-from soulgit.workspace.core.context import Base, require_creator, writes
+from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import RESTORE_PURPOSE, checked_reason, find_standing, open_proposal
 from soulgit.workspace.core.revisions import resolve
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
 from soulgit.workspace.core.versions import record
 
@@ -36,147 +37,148 @@ class GenesisInfo:
     """The version that fixed it."""
 
 
-class Editing(Base):
-    @writes
-    def update(
-        self,
-        section: str,
-        *,
-        set: str | None = None,
-        add: str | None = None,
-        remove: str | None = None,
-        reason: str,
-        source: str = "human",
-        create: bool = False,
-        sign: bool | None = None,
-    ) -> Result:
-        """Set a section, or add or remove one rule (both replace it). The policy picks commit or proposal."""
-        head = approved(self._store, self.personality)
+@transaction
+def update(
+    tx: Transaction,
+    section: str,
+    *,
+    set: str | None = None,
+    add: str | None = None,
+    remove: str | None = None,
+    reason: str,
+    source: str = "human",
+    create: bool = False,
+    sign: bool | None = None,
+) -> Result:
+    ctx = tx.context
+    head = approved(ctx.store, ctx.personality)
+    soul = _edited(head.soul, section, set, add, remove, create)
+    trailers = Trailers(_source(ctx, source), reason)
+    if needs_approval(trailers.source):
+        return propose_soul(ctx, head, soul, trailers)
+    return record(tx, head, soul, trailers, sign=sign)
+
+
+@transaction
+def propose(
+    tx: Transaction,
+    section: str | None = None,
+    *,
+    set: str | None = None,
+    add: str | None = None,
+    remove: str | None = None,
+    text: bytes | str | None = None,
+    reason: str,
+    source: str = "agent",
+    create: bool = False,
+) -> Result:
+    ctx = tx.context
+    head = approved(ctx.store, ctx.personality)
+    if text is not None and (section, set, add, remove) == (None,) * 4:
+        soul = Soul.parse(text)
+    elif text is None and section is not None:
         soul = _edited(head.soul, section, set, add, remove, create)
-        trailers = Trailers(self._source(source), reason)
-        if needs_approval(trailers.source):
-            return propose_soul(self, head, soul, trailers)
-        return record(self, head, soul, trailers, sign=sign)
-
-    @writes
-    def propose(
-        self,
-        section: str | None = None,
-        *,
-        set: str | None = None,
-        add: str | None = None,
-        remove: str | None = None,
-        text: bytes | str | None = None,
-        reason: str,
-        source: str = "agent",
-        create: bool = False,
-    ) -> Result:
-        """Put an edit of one section, or the whole `text`, on a branch. One with an error is kept as `blocked`."""
-        head = approved(self._store, self.personality)
-        if text is not None and (section, set, add, remove) == (None,) * 4:
-            soul = Soul.parse(text)
-        elif text is None and section is not None:
-            soul = _edited(head.soul, section, set, add, remove, create)
-        else:
-            raise SoulgitError("usage", "a proposal is an edit of one section, or a whole file", "give one of the two")
-        return propose_soul(self, head, soul, Trailers(self._source(source), reason))
-
-    @writes
-    def commit(
-        self,
-        reason: str,
-        *,
-        text: bytes | str | None = None,
-        base: str | None = None,
-        unlock: bool = False,
-        sign: bool | None = None,
-    ) -> Result:
-        """Record the creator's edit of the live file or the work tree's copy, or `text` if it is given.
-
-        `base` is the revision that `text` was made from; what was approved since is kept.
-        """
-        require_creator(self._role, "commit")
-        checked_reason(reason)
-        head = approved(self._store, self.personality)
-        trailers = Trailers("human", reason)
-        if text is not None:
-            start = resolve(self, head, base).soul if base else head.soul
-            return record(self, head, _on_top(head, start, Soul.parse(text)), trailers, unlock=unlock, sign=sign)
-
-        copies = live.copies(self, head, trusted(self, head)[0])
-        changed = tuple(copy for copy in copies if copy.state in ("edited", "retouched") and copy.data is not None)
-        if len({copy.data for copy in changed}) > 1:
-            cause = f"both {changed[0].file} and {changed[1].file} were edited, differently"
-            raise SoulgitError("conflict", cause, "run `soulgit sync` to keep each as a proposal")
-        genesis = self._store.writer.read_work_tree(layout.path_of(head.personality, layout.GENESIS))
-        genesis_file = None if genesis is None else checked_text(genesis, layout.GENESIS)
-        soul = head.soul
-        if changed:
-            blob = self._store.git.blob_id(changed[0].base, head.path)
-            start = self._store.history.blobs.soul(blob) if blob else head.soul
-            soul = _on_top(head, start, Soul.parse(changed[0].data or b""))
-        for copy in copies if not unlock else ():
-            name = self._machine.placed.read().get(copy.key, {}).get("captured")
-            kept = find_standing(self, name) if name else None
-            if kept and kept.is_open and (not changed or (kept.merged and kept.merged.same_content(soul))):
-                return Result("duplicate", proposal=kept.proposal)
-        taken = changed or (copies[0],) * (copies[0].state == "approved")
-        return record(self, head, soul, trailers, genesis_file=genesis_file, unlock=unlock, taken=taken, sign=sign)
-
-    def genesis(self) -> GenesisInfo:
-        """What alignment is measured against."""
-        head = approved(self._store, self.personality)
-        origin = self._store.history.origin(head.node)
-        return GenesisInfo(head.personality, head.genesis.text, head.genesis.origin, origin.number)
-
-    @writes
-    def set_genesis(
-        self, text: str | None = None, *, rev: str | None = None, reason: str, sign: bool | None = None
-    ) -> Result:
-        """Measure from now on against `text`, or against the purpose (else the whole text) at `rev`."""
-        require_creator(self._role, "set the genesis")
-        head = approved(self._store, self.personality)
-        if (text is None) == (rev is None):
-            raise SoulgitError("usage", "a genesis comes from a text or from a version", "give one of the two")
-        if rev is not None:
-            past = resolve(self, head, rev).soul
-            text = past.body("core_purpose") or "".join(authored_texts(past))
-        text = checked_text(text or "", "the genesis").strip()
-        if not text:
-            raise SoulgitError("usage", "the genesis is empty", "say what the agent is for")
-        soul, file = head.soul, f"{text}\n"
-        if "genesis_prompt" in soul.by_key and "\n#" not in f"\n{text}":
-            soul, file = edit.set_section(soul, "genesis_prompt", text), ""
-        elif genesis_of(soul, file).text != text:
-            soul = edit.set_section(soul, "genesis_prompt", "")
-        trailers = Trailers("human", reason, unlock=(GENESIS,))
-        result = record(self, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
-        for branch in proposals.branches(self._store, head.personality, rejected=False) if result.version else ():
-            if branch.trailers.source == "reflection" and branch.slug.startswith(RESTORE_PURPOSE):
-                proposals.remove(self._store, branch)
-                result.notes.append(f"proposal {branch.id} is withdrawn: it led back to the earlier genesis")
-        return result
-
-    @writes
-    def convert(self, purpose: str = "") -> Result:
-        """Propose the same text as soul/v1. A soul with no purpose and no stated genesis needs `purpose`."""
-        head = approved(self._store, self.personality)
-        history = self._store.history
-        first = history.version(head.personality, head.commit, head.node.first) or head.node
-        soul = converted(head.soul, head.genesis, datetime.fromisoformat(timestamp(first.time)), purpose)
-        return propose_soul(self, head, soul, Trailers(self._source("system"), "convert to soul/v1"), slug="convert")
-
-    def _source(self, source: str) -> str:
-        if source not in _CALLERS:
-            raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(_CALLERS)}")
-        return "agent" if self._role == "agent" else source
+    else:
+        raise SoulgitError("usage", "a proposal is an edit of one section, or a whole file", "give one of the two")
+    return propose_soul(ctx, head, soul, Trailers(_source(ctx, source), reason))
 
 
-def propose_soul(ws: Base, head: Approved, soul: Soul, trailers: Trailers, slug: str = "") -> Result:
-    result = open_proposal(ws, head, soul, trailers, slug=slug)
+@transaction
+def commit(
+    tx: Transaction,
+    reason: str,
+    *,
+    text: bytes | str | None = None,
+    base: str | None = None,
+    unlock: bool = False,
+    sign: bool | None = None,
+) -> Result:
+    ctx = tx.context
+    require_creator(ctx.role, "commit")
+    checked_reason(reason)
+    head = approved(ctx.store, ctx.personality)
+    trailers = Trailers("human", reason)
+    if text is not None:
+        start = resolve(ctx, head, base).soul if base else head.soul
+        return record(tx, head, _on_top(head, start, Soul.parse(text)), trailers, unlock=unlock, sign=sign)
+
+    copies = soul_files(ctx, head, trusted(ctx, head)[0])
+    changed = tuple(copy for copy in copies if copy.state in ("edited", "retouched") and copy.live is not None)
+    if len({copy.live for copy in changed}) > 1:
+        cause = f"both {changed[0].file} and {changed[1].file} were edited, differently"
+        raise SoulgitError("conflict", cause, "run `soulgit sync` to keep each as a proposal")
+    genesis = ctx.store.writer.read_work_tree(layout.path_of(head.personality, layout.GENESIS))
+    genesis_file = None if genesis is None else checked_text(genesis, layout.GENESIS)
+    soul = head.soul
+    if changed:
+        blob = ctx.store.git.blob_id(changed[0].base, head.path)
+        start = ctx.store.history.blobs.soul(blob) if blob else head.soul
+        soul = _on_top(head, start, Soul.parse(changed[0].live or b""))
+    for copy in copies if not unlock else ():
+        name = ctx.machine.placements.get(copy.place.key).captured
+        kept = find_standing(ctx, name) if name else None
+        if kept and kept.is_open and (not changed or (kept.merged and kept.merged.same_content(soul))):
+            return Result("duplicate", proposal=kept.proposal)
+    taken = changed or (copies[0],) * (copies[0].state == "approved")
+    return record(tx, head, soul, trailers, genesis_file=genesis_file, unlock=unlock, taken=taken, sign=sign)
+
+
+def genesis(ctx: Context) -> GenesisInfo:
+    head = approved(ctx.store, ctx.personality)
+    origin = ctx.store.history.origin(head.node)
+    return GenesisInfo(head.personality, head.genesis.text, head.genesis.origin, origin.number)
+
+
+@transaction
+def set_genesis(
+    tx: Transaction, text: str | None = None, *, rev: str | None = None, reason: str, sign: bool | None = None
+) -> Result:
+    ctx = tx.context
+    require_creator(ctx.role, "set the genesis")
+    head = approved(ctx.store, ctx.personality)
+    if (text is None) == (rev is None):
+        raise SoulgitError("usage", "a genesis comes from a text or from a version", "give one of the two")
+    if rev is not None:
+        past = resolve(ctx, head, rev).soul
+        text = past.body("core_purpose") or "".join(authored_texts(past))
+    text = checked_text(text or "", "the genesis").strip()
+    if not text:
+        raise SoulgitError("usage", "the genesis is empty", "say what the agent is for")
+    soul, file = head.soul, f"{text}\n"
+    if "genesis_prompt" in soul.by_key and "\n#" not in f"\n{text}":
+        soul, file = edit.set_section(soul, "genesis_prompt", text), ""
+    elif genesis_of(soul, file).text != text:
+        soul = edit.set_section(soul, "genesis_prompt", "")
+    trailers = Trailers("human", reason, unlock=(GENESIS,))
+    result = record(tx, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
+    for branch in proposals.branches(ctx.store, head.personality, rejected=False) if result.version else ():
+        if branch.trailers.source == "reflection" and branch.slug.startswith(RESTORE_PURPOSE):
+            proposals.remove(ctx.store, branch)
+            result.notes.append(f"proposal {branch.id} is withdrawn: it led back to the earlier genesis")
+    return result
+
+
+@transaction
+def convert(tx: Transaction, purpose: str = "") -> Result:
+    ctx = tx.context
+    head = approved(ctx.store, ctx.personality)
+    history = ctx.store.history
+    first = history.version(head.personality, head.commit, head.node.first) or head.node
+    soul = converted(head.soul, head.genesis, datetime.fromisoformat(timestamp(first.time)), purpose)
+    return propose_soul(ctx, head, soul, Trailers(_source(ctx, "system"), "convert to soul/v1"), slug="convert")
+
+
+def _source(ctx: Context, source: str) -> str:
+    if source not in _CALLERS:
+        raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(_CALLERS)}")
+    return "agent" if ctx.role == "agent" else source
+
+
+def propose_soul(ctx: Context, head: Approved, soul: Soul, trailers: Trailers, slug: str = "") -> Result:
+    result = open_proposal(ctx, head, soul, trailers, slug=slug)
     if result.result != "proposed":
         return result
-    return replace(result, changes=head.changes(soul), findings=new_warnings(ws, head, soul))
+    return replace(result, changes=head.changes(soul), findings=new_warnings(ctx, head, soul))
 
 
 def _edited(soul: Soul, section: str, text: str | None, add: str | None, remove: str | None, create: bool) -> Soul:

@@ -16,21 +16,23 @@ from soulgit.store.config import Config, parse_config
 from soulgit.store.graph import contains
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 from soulgit.workspace.core.approved import approved, approved_at
-from soulgit.workspace.core.context import Base, writes
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.signing import creator_name
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.core.versions import commit_soul, creator_name
-from soulgit.workspace.guard.sync import SyncResult, follow_renames, sync_one
+from soulgit.workspace.guard.renames import follow_renames
+from soulgit.workspace.guard.sync import Sync, sync_personality
 
 
 class _Staged:
     """The commit that git is about to make. Under `git commit -a` its index is a temporary file."""
 
-    def __init__(self, ws: Base) -> None:
-        self.git = git = ws._store.git
+    def __init__(self, ctx: Context) -> None:
+        self.git = git = ctx.store.git
         self.head = git.revision("HEAD")
         self.blobs = git.staged(Path(os.environ.get("GIT_INDEX_FILE") or git.git_dir / "index"))
         names = {owner for path in self.blobs if (owner := layout.owner_of(path))}
-        names.update(ws._store.personalities(self.head) if self.head else ())
+        names.update(ctx.store.personalities(self.head) if self.head else ())
         self.changed = [
             name
             for name in sorted(names)
@@ -41,16 +43,16 @@ class _Staged:
         return self.blobs.get(path) != (self.git.blob_id(self.head, path) if self.head else None)
 
 
-def check_staged(ws: Base) -> list[Finding]:
+def check_staged(ctx: Context) -> list[Finding]:
     """The errors that the staged souls bring in, by the policy at HEAD."""
-    store, staged = ws._store, _Staged(ws)
+    store, staged = ctx.store, _Staged(ctx)
     if layout.CONFIG in staged.blobs and staged.differs(layout.CONFIG):
         parse_config(store.git.blob(staged.blobs[layout.CONFIG]))
     errors = []
     for name in staged.changed:
         path = layout.path_of(name)
         if path not in staged.blobs:
-            if name == layout.MAIN or ws._machine.link(name):
+            if name == layout.MAIN or ctx.machine.link(name):
                 errors.append(Finding(path, "deleted", "error", None, None, "this soul cannot be deleted"))
             continue
         try:
@@ -64,14 +66,14 @@ def check_staged(ws: Base) -> list[Finding]:
             errors += introduced(None, soul, config.limits, path)
         else:
             genesis_file = store.history.blobs.text(staged.blobs.get(layout.path_of(name, layout.GENESIS)))
-            unlock = _unlocked_elsewhere(ws, name, staged.head or "", soul, genesis_file)
+            unlock = _unlocked_elsewhere(ctx, name, staged.head or "", soul, genesis_file)
             errors += approved_at(store, name, node)._replace(config=config).errors(soul, genesis_file, unlock)
     return errors
 
 
-def _unlocked_elsewhere(ws: Base, name: str, head: str, soul: Soul, genesis_file: str) -> bool:
+def _unlocked_elsewhere(ctx: Context, name: str, head: str, soul: Soul, genesis_file: str) -> bool:
     """Merging the approved branch, this machine's or a remote's, brings along what the creator unlocked there."""
-    store = ws._store
+    store = ctx.store
     remotes = (oid for ref, oid in store.git.refs("refs/remotes/").items() if ref.split("/", 3)[-1] == store.branch)
     for tip in filter(None, (store.git.ref(f"refs/heads/{store.branch}"), *remotes)):
         # Before a merge is committed, git names its other side only in the environment.
@@ -82,9 +84,9 @@ def _unlocked_elsewhere(ws: Base, name: str, head: str, soul: Soul, genesis_file
     return False
 
 
-def complete_message(ws: Base, file: Path) -> None:
+def complete_message(ctx: Context, file: Path) -> None:
     """Add the trailers that a message lacks: a proposal's, if this commit lands one, else `external`."""
-    store, staged = ws._store, _Staged(ws)
+    store, staged = ctx.store, _Staged(ctx)
     lines = file.read_text(errors="replace").partition("------------------------ >8 ------------------------")[0]
     message = "\n".join(line for line in lines.split("\n") if not line.startswith("#")).strip()
     if not message:  # git aborts on an empty message, and trailers would hide that it is one
@@ -98,14 +100,14 @@ def complete_message(ws: Base, file: Path) -> None:
         souls[name] = tuple(store.history.blobs.soul(blob) if blob else None for blob in (old, new))
     sections = tuple(dict.fromkeys(key for old, new in souls.values() for key in changed_sections(old, new)))
     wanted = Trailers("external", subject_of(message), tuple(souls), sections)
-    if landed := _landing(ws, souls):
+    if landed := _landing(ctx, souls):
         claims = landed.trailers
         wanted = wanted._replace(
             source=claims.source,
             reason=claims.reason,
             evidence=claims.evidence,
             proposal=landed.id,
-            approved_by=creator_name(ws),
+            approved_by=creator_name(ctx),
         )
     elif not souls or (store.git.git_dir / "MERGE_HEAD").exists():
         return  # history reads a merge from its parents
@@ -119,8 +121,8 @@ def complete_message(ws: Base, file: Path) -> None:
         subprocess.run([*command, *options, str(file.absolute())], check=True)
 
 
-def _landing(ws: Base, souls: dict[str, tuple[Soul | None, ...]]) -> proposals.Branch | None:
-    store = ws._store
+def _landing(ctx: Context, souls: dict[str, tuple[Soul | None, ...]]) -> proposals.Branch | None:
+    store = ctx.store
     if len(souls) != 1 or store.git.head_branch() != store.branch or not store.git.revision("HEAD"):
         return None
     [(name, (current, staged))] = souls.items()
@@ -132,23 +134,24 @@ def _landing(ws: Base, souls: dict[str, tuple[Soul | None, ...]]) -> proposals.B
     return None
 
 
-@writes
-def after_merge(ws: Base) -> list[str]:
+@transaction
+def after_merge(tx: Transaction) -> list[str]:
     """Bring the stamps and the live files up to date. Returns what the user should hear."""
-    store, result = ws._store, SyncResult()
+    ctx = tx.context
+    store, run = ctx.store, Sync(after_merge=True)
     if store.git.head_branch() != store.branch:
         return []
-    follow_renames(ws, result)
-    for name in ws._ids():
+    follow_renames(ctx, run.result.notes, run.fail)
+    for name in ctx.ids():
         head = approved(store, name)
         lagging = head.soul.is_v1 and version_stamp(head.soul) != head.node.number
-        if lagging and not trusted(ws, head)[1]:
-            soul = stamp(head.soul, head.node.number, head.node.alignment, ws._clock())
+        if lagging and not trusted(ctx, head)[1]:
+            soul = stamp(head.soul, head.node.number, head.node.alignment, ctx.now())
             message = Trailers("system", "refresh the stamps after a merge", (name,)).message(
                 f"{name}: stamp v{head.node.number}"
             )
             if soul != head.soul:
-                result.notes.extend(commit_soul(ws, head, soul, message, {}, after_merge=True)[1])
-        elif lagging or ws._machine.link(name) or trusted(ws, head)[1]:
-            sync_one(ws, name, result, ws._machine.last_check(), after_merge=True)
-    return result.notes + result.problems
+                run.result.notes.extend(tx.commit_soul(head, soul, message, {}, after_merge=True)[1])
+        elif lagging or ctx.machine.link(name) or trusted(ctx, head)[1]:
+            sync_personality(tx, name, run)
+    return run.result.notes + run.result.problems

@@ -23,8 +23,9 @@ from soulgit.soul.stamps import reflection_lines, rfc3339
 from soulgit.store import proposals
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, newly_dropped, runtime_findings
-from soulgit.workspace.core.context import Base, writes
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.proposals import RESTORE_PURPOSE, earlier_proposal, open_proposal, standing
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.versions import record
 
 if TYPE_CHECKING:
@@ -81,182 +82,184 @@ class _Idea:
     quotes: tuple[Quote, ...] = ()
 
 
-class Reflecting(Base):
-    def activity(self, evidence: StrPath | None = None) -> Activity:
-        """Read the evidence and change nothing."""
-        return _activity(self._evidence(evidence))
+def activity(ctx: Context, evidence: StrPath | None = None) -> Activity:
+    return _activity(_evidence(ctx, evidence))
 
-    def reflect(
-        self,
-        evidence: StrPath | None = None,
-        *,
-        dry_run: bool = False,
-        model: str | None = None,
-        endpoint: str | None = None,
-        timeout: float = 120,
-    ) -> Reflection:
-        """Commit the reflection lines and open at most five proposals. Only `model` uses the network."""
-        head = approved(self._store, self.personality)
-        endpoint = endpoint or os.environ.get("SOULGIT_ENDPOINT")
-        if model and not endpoint and not dry_run:
-            raise SoulgitError("usage", "a model needs an endpoint", "give `--endpoint URL`, or set SOULGIT_ENDPOINT")
-        notes: list[str] = []
-        problems: list[str] = []
+
+def reflect(
+    ctx: Context,
+    evidence: StrPath | None = None,
+    *,
+    dry_run: bool = False,
+    model: str | None = None,
+    endpoint: str | None = None,
+    timeout: float = 120,
+) -> Reflection:
+    ctx = ctx.using(ctx.personality)
+    head = approved(ctx.store, ctx.personality)
+    endpoint = endpoint or os.environ.get("SOULGIT_ENDPOINT")
+    if model and not endpoint and not dry_run:
+        raise SoulgitError("usage", "a model needs an endpoint", "give `--endpoint URL`, or set SOULGIT_ENDPOINT")
+    notes: list[str] = []
+    problems: list[str] = []
+    try:
+        read = _evidence(ctx, evidence)
+        notes += read.notes
+    except SoulgitError as error:
+        if evidence is not None or model or error.code != "no_evidence":
+            raise
+        read = None
+        notes.append(f"no evidence was read, so only the purpose was checked: {error.message}; {error.hint}")
+
+    suggestions: list[Suggestion] = []
+    request = None
+    if read:
+        from soulgit.reflection.suggestions import suggest
+
+        rejected = _rejected_rules(ctx, head)
+        suggestions = suggest(head.soul, read, rejected)
+    if read and model:
+        from soulgit.reflection import model as llm
+
+        # The model may take minutes, so it is asked before the lock is taken.
         try:
-            read = self._evidence(evidence)
-            notes += read.notes
+            if dry_run:
+                request = llm.request(head.soul, read, rejected)
+            else:
+                key = os.environ.get("SOULGIT_API_KEY")
+                answer = llm.ask(
+                    head.soul,
+                    read,
+                    model=model,
+                    endpoint=endpoint or "",
+                    api_key=key,
+                    timeout=timeout,
+                    rejected=rejected,
+                )
+                suggestions += answer.suggestions
+                notes += [f"dropped {why}" for why in answer.dropped]
         except SoulgitError as error:
-            if evidence is not None or model or error.code != "no_evidence":
-                raise
-            read = None
-            notes.append(f"no evidence was read, so only the purpose was checked: {error.message}; {error.hint}")
+            problems.append(f"{error.message}; {error.hint}")
+    result = _apply(ctx, read, suggestions, dry_run)
+    return replace(result, request=request, notes=notes + result.notes, problems=problems)
 
-        suggestions: list[Suggestion] = []
-        request = None
-        if read:
-            from soulgit.reflection.suggestions import suggest
 
-            rejected = self._rejected_rules(head)
-            suggestions = suggest(head.soul, read, rejected)
-        if read and model:
-            from soulgit.reflection import model as llm
+def _evidence(ctx: Context, path: StrPath | None) -> Evidence:
+    if path is not None:
+        return runtimes.read_evidence(Path(path))
+    link = ctx.machine.link(ctx.personality)
+    if link is None or link.runtime not in runtimes.RUNTIMES:
+        cause = f"{ctx.personality} is not linked to a runtime"
+        raise SoulgitError("no_evidence", cause, "name its records with `--evidence PATH`")
+    return runtimes.read_evidence(link.home, link.runtime)
 
-            # The model may take minutes, so it is asked before the lock is taken.
-            try:
-                if dry_run:
-                    request = llm.request(head.soul, read, rejected)
-                else:
-                    key = os.environ.get("SOULGIT_API_KEY")
-                    answer = llm.ask(
-                        head.soul,
-                        read,
-                        model=model,
-                        endpoint=endpoint or "",
-                        api_key=key,
-                        timeout=timeout,
-                        rejected=rejected,
-                    )
-                    suggestions += answer.suggestions
-                    notes += [f"dropped {why}" for why in answer.dropped]
-            except SoulgitError as error:
-                problems.append(f"{error.message}; {error.hint}")
-        result = self._apply(read, suggestions, dry_run)
-        return replace(result, request=request, notes=notes + result.notes, problems=problems)
 
-    def _evidence(self, path: StrPath | None) -> Evidence:
-        if path is not None:
-            return runtimes.read_evidence(Path(path))
-        link = self._machine.link(self.personality)
-        if link is None or link.runtime not in runtimes.RUNTIMES:
-            cause = f"{self.personality} is not linked to a runtime"
-            raise SoulgitError("no_evidence", cause, "name its records with `--evidence PATH`")
-        return runtimes.read_evidence(link.home, link.runtime)
+def _rejected_rules(ctx: Context, head: Approved) -> list[str]:
+    rules = []
+    for branch in proposals.branches(ctx.store, head.personality):
+        old, new = branch.souls(ctx.store)
+        if branch.rejection and branch.trailers.source == "reflection" and old and new:
+            known = {rule.text for _, rule in old.rules()}
+            rules += [rule.text for _, rule in new.rules() if rule.text not in known]
+    return rules[::-1]
 
-    def _rejected_rules(self, head: Approved) -> list[str]:
-        rules = []
-        for branch in proposals.branches(self._store, head.personality):
-            old, new = branch.souls(self._store)
-            if branch.rejection and branch.trailers.source == "reflection" and old and new:
-                known = {rule.text for _, rule in old.rules()}
-                rules += [rule.text for _, rule in new.rules() if rule.text not in known]
-        return rules[::-1]
 
-    @writes
-    def _apply(self, evidence: Evidence | None, suggestions: "list[Suggestion]", dry_run: bool) -> Reflection:
-        head = approved(self._store, self.personality)
-        notes: list[str] = []
-        changes: list[Change] = []
-        ideas: list[_Idea] = []
-        updated: tuple[str, ...] = ()
-        version = None
-        lined = self._with_lines(head, evidence, notes) if evidence else head.soul
-        if evidence and lined != head.soul:
-            counts = f"{evidence.runtime}: {len(evidence.calls)} tool calls, {len(evidence.transactions)} transactions"
-            if not (head.soul.is_v1 or reflection_lines(head.soul)):
-                if not self._has_asked(head, _OFFER):
-                    ideas.append(
-                        _Idea(lined, "keep lines on tools, contacts and money current from now on", counts, _OFFER)
-                    )
-            else:
-                updated, changes = changed_sections(head.soul, lined), head.changes(lined)
-                if not dry_run:
-                    result = record(
-                        self, head, lined, Trailers("reflection", "new evidence", evidence=counts), verb="reflect on"
-                    )
-                    version, notes = result.version, notes + result.notes
-                    head = approved(self._store, head.personality)
+@transaction
+def _apply(tx: Transaction, evidence: Evidence | None, suggestions: "list[Suggestion]", dry_run: bool) -> Reflection:
+    ctx = tx.context
+    head = approved(ctx.store, ctx.personality)
+    notes: list[str] = []
+    changes: list[Change] = []
+    ideas: list[_Idea] = []
+    updated: tuple[str, ...] = ()
+    version = None
+    lined = _with_lines(ctx, head, evidence, notes) if evidence else head.soul
+    if evidence and lined != head.soul:
+        counts = f"{evidence.runtime}: {len(evidence.calls)} tool calls, {len(evidence.transactions)} transactions"
+        if not (head.soul.is_v1 or reflection_lines(head.soul)):
+            if not _has_asked(ctx, head, _OFFER):
+                ideas.append(
+                    _Idea(lined, "keep lines on tools, contacts and money current from now on", counts, _OFFER)
+                )
+        else:
+            updated, changes = changed_sections(head.soul, lined), head.changes(lined)
+            if not dry_run:
+                result = record(
+                    tx, head, lined, Trailers("reflection", "new evidence", evidence=counts), verb="reflect on"
+                )
+                version, notes = result.version, notes + result.notes
+                head = approved(ctx.store, head.personality)
 
-        opened: list[Proposal] = []
-        count = 0
-        for idea in (*self._drift(head), *ideas, *_ideas(head.soul, suggestions)):
-            if head.errors(idea.soul) or newly_dropped(self, head, idea.soul):
-                notes.append(f"not proposed, as the soul would be invalid or its runtime would drop it: {idea.reason}")
-            elif earlier_proposal(self, head.personality, head.soul, idea.soul):
-                continue
-            elif (count := count + 1) > MAX_PROPOSALS:
-                notes.append(f"one run opens at most {MAX_PROPOSALS} proposals; reflect again for more")
-                break
-            elif dry_run:
-                changes += head.changes(idea.soul)
-            else:
-                trailers = Trailers("reflection", idea.reason, evidence=idea.evidence)
-                if proposal := open_proposal(self, head, idea.soul, trailers, slug=idea.slug).proposal:
-                    save_quotes(self._machine, proposal.id, idea.quotes)
-                    opened.append(proposal)
-        activity = _activity(evidence) if evidence else Activity()
-        return Reflection(
-            head.personality, head.node.alignment, activity, list(updated), opened, version, changes, notes=notes
-        )
+    opened: list[Proposal] = []
+    count = 0
+    for idea in (*_drift(ctx, head), *ideas, *_ideas(head.soul, suggestions)):
+        if head.errors(idea.soul) or newly_dropped(ctx, head, idea.soul):
+            notes.append(f"not proposed, as the soul would be invalid or its runtime would drop it: {idea.reason}")
+        elif earlier_proposal(ctx, head.personality, head.soul, idea.soul):
+            continue
+        elif (count := count + 1) > MAX_PROPOSALS:
+            notes.append(f"one run opens at most {MAX_PROPOSALS} proposals; reflect again for more")
+            break
+        elif dry_run:
+            changes += head.changes(idea.soul)
+        else:
+            trailers = Trailers("reflection", idea.reason, evidence=idea.evidence)
+            if proposal := open_proposal(ctx, head, idea.soul, trailers, slug=idea.slug).proposal:
+                save_quotes(ctx.machine, proposal.id, idea.quotes)
+                opened.append(proposal)
+    activity = _activity(evidence) if evidence else Activity()
+    return Reflection(
+        head.personality, head.node.alignment, activity, list(updated), opened, version, changes, notes=notes
+    )
 
-    def _with_lines(self, head: Approved, evidence: Evidence, notes: list[str]) -> Soul:
-        from soulgit.reflection.lines import reflection_lines as lines_for
 
-        def allowed(line: str) -> bool:
-            # Alone, a line is no soul to a runtime that shows only the sections that it knows.
-            probe = Soul(f"## Core Purpose\nHelp.\n\n## Capabilities\n{line}\n")
-            return not any(map(runtimes.drops, runtime_findings(self, head.personality, probe)))
+def _with_lines(ctx: Context, head: Approved, evidence: Evidence, notes: list[str]) -> Soul:
+    from soulgit.reflection.lines import reflection_lines as lines_for
 
-        lines = lines_for(evidence, allowed)
-        notes += lines.skipped
-        soul = head.soul
-        for (key, label), value in lines.values.items():
-            changed = set_reflection_line(soul, key, label, value)
-            if changed != soul and newly_dropped(self, head, changed):
-                notes.append(f"`{label}` was left as it is: with the new line the runtime would drop the soul")
-            else:
-                soul = changed
-        return soul
+    def allowed(line: str) -> bool:
+        # Alone, a line is no soul to a runtime that shows only the sections that it knows.
+        probe = Soul(f"## Core Purpose\nHelp.\n\n## Capabilities\n{line}\n")
+        return not any(map(runtimes.drops, runtime_findings(ctx, head.personality, probe)))
 
-    def _drift(self, head: Approved) -> Iterator[_Idea]:
-        genesis, score = head.genesis, head.node.alignment
-        if (
-            score >= head.config.drift
-            or not genesis.measures_purpose(head.soul)
-            or self._has_asked(head, RESTORE_PURPOSE)
-        ):
-            return
-        try:
-            restored = set_section(head.soul, "core_purpose", genesis.text)
-        except SoulgitError:  # a genesis with sections of its own is a whole soul, not a purpose
-            return
-        reason = f"alignment is {score:.2f}, so the purpose has drifted from the genesis"
-        yield _Idea(restored, reason, slug=RESTORE_PURPOSE)
+    lines = lines_for(evidence, allowed)
+    notes += lines.skipped
+    soul = head.soul
+    for (key, label), value in lines.values.items():
+        changed = set_reflection_line(soul, key, label, value)
+        if changed != soul and newly_dropped(ctx, head, changed):
+            notes.append(f"`{label}` was left as it is: with the new line the runtime would drop the soul")
+        else:
+            soul = changed
+    return soul
 
-    def _has_asked(self, head: Approved, slug: str) -> bool:
-        """A rejected purpose stays rejected until the purpose has drifted far from that one too."""
-        for branch in proposals.branches(self._store, head.personality):
-            if branch.slug.startswith(slug) and branch.trailers.source == "reflection":
-                then = branch.souls(self._store)[0]
-                if not branch.rejection:
-                    if standing(self, branch).is_open:
-                        return True
-                elif (
-                    slug == _OFFER
-                    or not then
-                    or alignment(head.soul.body("core_purpose"), then.body("core_purpose")) >= head.config.drift
-                ):
+
+def _drift(ctx: Context, head: Approved) -> Iterator[_Idea]:
+    genesis, score = head.genesis, head.node.alignment
+    if score >= head.config.drift or not genesis.measures_purpose(head.soul) or _has_asked(ctx, head, RESTORE_PURPOSE):
+        return
+    try:
+        restored = set_section(head.soul, "core_purpose", genesis.text)
+    except SoulgitError:  # a genesis with sections of its own is a whole soul, not a purpose
+        return
+    reason = f"alignment is {score:.2f}, so the purpose has drifted from the genesis"
+    yield _Idea(restored, reason, slug=RESTORE_PURPOSE)
+
+
+def _has_asked(ctx: Context, head: Approved, slug: str) -> bool:
+    """A rejected purpose stays rejected until the purpose has drifted far from that one too."""
+    for branch in proposals.branches(ctx.store, head.personality):
+        if branch.slug.startswith(slug) and branch.trailers.source == "reflection":
+            then = branch.souls(ctx.store)[0]
+            if not branch.rejection:
+                if standing(ctx, branch).is_open:
                     return True
-        return False
+            elif (
+                slug == _OFFER
+                or not then
+                or alignment(head.soul.body("core_purpose"), then.body("core_purpose")) >= head.config.drift
+            ):
+                return True
+    return False
 
 
 def _ideas(soul: Soul, suggestions: "list[Suggestion]") -> Iterator[_Idea]:

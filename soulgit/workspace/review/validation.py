@@ -13,7 +13,7 @@ from soulgit.soul.schema import MAX_SOUL_BYTES
 from soulgit.soul.validate import validate
 from soulgit.store.files import read_file
 from soulgit.workspace.core.approved import approved, findings
-from soulgit.workspace.core.context import Base
+from soulgit.workspace.core.context import Context
 
 
 @dataclass(frozen=True)
@@ -26,30 +26,28 @@ class Validation:
         return cls(all(finding.severity != "error" for finding in found), found)
 
 
-class Validating(Base):
-    def validate(self, *files: StrPath) -> Validation:
-        """By default, every live file. A personality's own file is held to its locks, limits and runtime too."""
-        owners = {self.path / approved(self._store, name).path: name for name in self.covered()}
-        links = {link.file: name for name in self.covered() if (link := self._machine.link(name))}
-        live = [*links, *(file for file, name in owners.items() if name not in links.values())]
-        real = {os.path.realpath(file): name for file, name in (owners | links).items()}
-        found: list[Finding] = []
-        for file in map(Path, files or live):
-            name = real.get(os.path.realpath(file))
-            label = str(file if files or self.path not in file.parents else file.relative_to(self.path))
-            if not (files or os.path.isfile(file)):  # noqa: PTH113 (never raises)
-                found.append(Finding(label, "no-file", "error", None, None, "the file is missing; run `soulgit sync`"))
-                continue
-            soul = _soul_or_finding(file, label)
-            if isinstance(soul, Finding):
-                found.append(soul)
-            elif name is None:
-                found += validate(soul, path=label)
-            else:
-                head = approved(self._store, name)
-                own = lock_findings(head.broken_locks(soul), soul, label) + findings(self, head, soul)
-                found += [replace(finding, path=label) for finding in own]
-        return Validation.of(found)
+def validate_in(ctx: Context, *files: StrPath) -> Validation:
+    owners = {ctx.path / approved(ctx.store, name).path: name for name in ctx.covered()}
+    links = {link.file: name for name in ctx.covered() if (link := ctx.machine.link(name))}
+    live = [*links, *(file for file, name in owners.items() if name not in links.values())]
+    real = {os.path.realpath(file): name for file, name in (owners | links).items()}
+    found: list[Finding] = []
+    for file in map(Path, files or live):
+        name = real.get(os.path.realpath(file))
+        label = str(file if files or ctx.path not in file.parents else file.relative_to(ctx.path))
+        if not (files or os.path.isfile(file)):  # noqa: PTH113 (never raises)
+            found.append(Finding(label, "no-file", "error", None, None, "the file is missing; run `soulgit sync`"))
+            continue
+        soul = _soul_or_finding(file, label)
+        if isinstance(soul, Finding):
+            found.append(soul)
+        elif name is None:
+            found += validate(soul, path=label)
+        else:
+            head = approved(ctx.store, name)
+            own = lock_findings(head.broken_locks(soul), soul, label) + findings(ctx, head, soul)
+            found += [replace(finding, path=label) for finding in own]
+    return Validation.of(found)
 
 
 def validate_files(*files: StrPath) -> Validation:

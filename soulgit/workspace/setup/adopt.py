@@ -1,29 +1,64 @@
-"""How `adopt` goes about it: which agents, under which ids, and in which folder."""
+"""Taking in the agents that already run: which ones, under which ids, and into which workspace."""
 
 import os
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Literal, NamedTuple, Self
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.machine.folders import StrPath, default_folder
-from soulgit.machine.state import Link
+from soulgit.machine.folders import StrPath, default_folder, locate
+from soulgit.results import Proposal
 from soulgit.runtimes import Agent
+from soulgit.soul.finding import Finding
 from soulgit.soul.validate import validate
 from soulgit.store import layout
 from soulgit.store.files import read_file
 from soulgit.store.history import Progress
 from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import approved, findings
-from soulgit.workspace.core.context import Base, writes
+from soulgit.workspace.core.capture import capture
+from soulgit.workspace.core.context import Context, require_creator, role_of
+from soulgit.workspace.core.guarded_file import soul_files
+from soulgit.workspace.core.opening import open_context
+from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.setup.init import create
-from soulgit.workspace.setup.links import Adopted, Adoption
+from soulgit.workspace.setup.init import create, is_workspace
+from soulgit.workspace.setup.links import make_link
 from soulgit.workspace.setup.past import Past, import_past, read_past
+
+
+@dataclass(frozen=True)
+class Adopted:
+    id: str
+    runtime: str
+    live_file: str
+    result: Literal["adopted", "relinked", "unchanged"]
+    version: int | None
+    """None for a new personality in a dry run."""
+    imported: int
+    """How many recorded versions of its past came along."""
+    genesis: str
+    genesis_origin: str
+    """`genesis_prompt`, `genesis_file`, `purpose` or `whole_text`."""
+    proposal: Proposal | None = None
+    """The local text, where the personality existed with another."""
+    findings: list[Finding] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Adoption:
+    workspace: str
+    created: bool
+    dry_run: bool
+    personalities: list[Adopted]
+    notes: list[str]
+    problems: list[str]
+    """Why an agent was left out. One agent's problem never stops the others."""
 
 
 class Request(NamedTuple):
@@ -47,8 +82,31 @@ class Request(NamedTuple):
         return cls(agents, id, genesis and genesis.strip(), notes)
 
 
-def adopt_into_new(root: Path, request: Request, dry_run: bool, progress: Progress | None) -> Adoption:
+def adopt(ctx: Context, path: StrPath | None, id: str | None, genesis: str | None, dry_run: bool) -> Adoption:
+    require_creator(ctx.role, "adopt an agent")
+    request = Request.of(path, ctx.chosen if id is None else id, genesis)
+    if ctx.store.config(ctx.store.tip()).demo:
+        hint = "run `soulgit adopt` from outside it, or name another workspace with `-C PATH`"
+        raise SoulgitError("demo_workspace", f"{ctx.path} is a demo, which adopts no real agent", hint)
+    whole = ctx.using(None)
+    step = _preview if dry_run else _adopt
+    return _for_each(ctx.path, request, dry_run, lambda agent: step(whole, agent, request))
+
+
+def adopt_into(
+    workspace: StrPath | None,
+    path: StrPath | None,
+    id: str | None,
+    genesis: str | None,
+    dry_run: bool,
+    progress: Progress | None,
+) -> Adoption:
     """No workspace is made unless there is an agent to put in it."""
+    require_creator(role_of(None), "adopt an agent")
+    root = locate(workspace)
+    if is_workspace(root):
+        return adopt(open_context(root, progress=progress), path, id, genesis, dry_run)
+    request = Request.of(path, id, genesis)
     _check_place(root)
     pasts: dict[Agent, Past] = {}
 
@@ -59,18 +117,10 @@ def adopt_into_new(root: Path, request: Request, dry_run: bool, progress: Progre
     planned = _for_each(root, request, dry_run, preview)
     if dry_run or not planned.personalities:
         return replace(planned, created=bool(planned.personalities))
-    ws = Base(create(root, dict, datetime.now(UTC)))
-    ws._store.history.progress = progress
-    done = _for_each(ws.path, request, False, lambda agent: writes(_adopt)(ws, agent, request, False, pasts.get(agent)))
+    ctx = create(root, dict, datetime.now(UTC))
+    ctx.store.history.progress = progress
+    done = _for_each(ctx.path, request, False, lambda agent: _adopt(ctx, agent, request, pasts.get(agent)))
     return replace(done, created=True)
-
-
-def adopt(ws: Base, request: Request, dry_run: bool) -> Adoption:
-    if ws._store.config(ws._store.tip()).demo:
-        hint = "run `soulgit adopt` from outside it, or name another workspace with `-C PATH`"
-        raise SoulgitError("demo_workspace", f"{ws.path} is a demo, which adopts no real agent", hint)
-    step = _adopt if dry_run else writes(_adopt)
-    return _for_each(ws.path, request, dry_run, lambda agent: step(ws, agent, request, dry_run, None))
 
 
 def _for_each(root: Path, request: Request, dry_run: bool, step: Callable[[Agent], Adopted]) -> Adoption:
@@ -100,18 +150,28 @@ def _check_place(root: Path) -> None:
         raise SoulgitError("no_workspace", cause, f"{hint}, or run `soulgit init` there")
 
 
-def _adopt(ws: Base, agent: Agent, request: Request, dry_run: bool, past: Past | None) -> Adopted:
-    name = _id_for(ws, agent, request.id)
-    if ws._has(name):
-        return _relink(ws, name, agent, request.genesis, dry_run)
+def _preview(ctx: Context, agent: Agent, request: Request) -> Adopted:
+    name = _id_for(ctx, agent, request.id)
+    if not ctx.has(name):
+        return _as_new(name, agent, read_past(agent, request.genesis))
+    known = _as_known(ctx, name, agent, request.genesis)
+    if read_file(agent.soul) != trusted(ctx, approved(ctx.store, name))[0].soul.to_bytes():
+        known.notes.append(f"{agent.soul} is not the approved text; an edit would be kept as a proposal")
+    return known
+
+
+@transaction
+def _adopt(tx: Transaction, agent: Agent, request: Request, past: Past | None = None) -> Adopted:
+    ctx = tx.context
+    name = _id_for(ctx, agent, request.id)
+    if ctx.has(name):
+        return _relink(ctx, agent, _as_known(ctx, name, agent, request.genesis))
     past = past or read_past(agent, request.genesis)
-    if dry_run:
-        return _as_new(name, agent, past)
-    import_past(ws, name, agent.runtime, past)
-    _link(ws, name, agent)
-    head = approved(ws._store, name)
-    found = findings(ws, head, head.soul)
-    return replace(_as_new(name, agent, past), version=head.node.number, findings=found)
+    import_past(tx, name, agent.runtime, past)
+    notes = past.notes + make_link(ctx, name, agent)
+    head = approved(ctx.store, name)
+    found = findings(ctx, head, head.soul)
+    return replace(_as_new(name, agent, past), version=head.node.number, findings=found, notes=notes)
 
 
 def _as_new(name: str, agent: Agent, past: Past) -> Adopted:
@@ -121,9 +181,9 @@ def _as_new(name: str, agent: Agent, past: Past) -> Adopted:
     return Adopted(name, agent.runtime, str(agent.soul), "adopted", *facts, past.notes)
 
 
-def _id_for(ws: Base, agent: Agent, asked: str | None) -> str:
+def _id_for(ctx: Context, agent: Agent, asked: str | None) -> str:
     """One file has one personality, or two guards would undo each other's work for ever."""
-    links = {name: link for name in ws._machine.linked() if (link := ws._machine.link(name))}
+    links = ctx.machine.links()
     real = Path(os.path.realpath(agent.soul))
     owners = [name for name, link in links.items() if _place(link.file) == _place(agent.soul)]
     if not owners and (sharing := [name for name, link in links.items() if _place(link.target) == real]):
@@ -134,7 +194,7 @@ def _id_for(ws: Base, agent: Agent, asked: str | None) -> str:
         raise SoulgitError("already_linked", f"{agent.soul} is already linked as {owners[0]}", hint)
     if owners:
         return owners[0]
-    if real.is_relative_to(root := ws.path.resolve()) and layout.owner_of(real.relative_to(root).as_posix()):
+    if real.is_relative_to(root := ctx.path.resolve()) and layout.owner_of(real.relative_to(root).as_posix()):
         cause = f"{agent.soul} is this workspace's own copy of a soul"
         raise SoulgitError("bad_path", cause, "`soulgit sync` guards it without a link")
     if asked and asked in links and os.path.lexists(links[asked].file):
@@ -145,7 +205,7 @@ def _id_for(ws: Base, agent: Agent, asked: str | None) -> str:
         if link := links.get(name):
             # A runtime whose folder is gone has moved. Any two single files may have nothing in common.
             return link.runtime == agent.runtime != "file" and not os.path.isdir(link.file.parent)  # noqa: PTH112
-        return name != layout.MAIN or not ws._has(name)
+        return name != layout.MAIN or not ctx.has(name)
 
     return asked or next(filter(is_free, (f"{agent.id[:58]}-{n}" if n > 1 else agent.id for n in count(1))))
 
@@ -154,44 +214,34 @@ def _place(file: Path) -> Path:
     return Path(os.path.realpath(file.parent), file.name)
 
 
-def _link(ws: Base, name: str, agent: Agent) -> None:
-    symlink = (str(agent.soul.readlink()), os.path.realpath(agent.soul)) if agent.soul.is_symlink() else (None, None)
-    live.forget_link(ws, name)
-    ws._machine.set_link(name, Link(agent.soul, agent.runtime, agent.home, *symlink))
-    head = approved(ws._store, name)
-    wanted = trusted(ws, head)[0]
-    for copy in live.copies(ws, head, wanted):
-        if copy.link or copy.state == "approved":
-            live.mark_placed(ws, copy, wanted.commit)
-
-
-def _relink(ws: Base, name: str, agent: Agent, genesis: str | None, dry_run: bool) -> Adopted:
-    head = approved(ws._store, name)
+def _as_known(ctx: Context, name: str, agent: Agent, genesis: str | None) -> Adopted:
+    head = approved(ctx.store, name)
     if genesis and genesis.split() != head.genesis.text.split():
         hint = f"adopt it without `--genesis`, then run `soulgit -p {name} genesis --set TEXT`"
         raise SoulgitError("soul_exists", f"{name} already has another genesis", hint)
-    wanted = trusted(ws, head)[0]
-    old = ws._machine.link(name)
+    old = ctx.machine.link(name)
     is_same = old is not None and _place(old.file) == _place(agent.soul)
-    notes, proposal = [], None
-    if dry_run:
-        if read_file(agent.soul) != wanted.soul.to_bytes():
-            notes.append(f"{agent.soul} is not the approved text; an edit would be kept as a proposal")
-    else:
-        if old and is_same:
-            # A symlink that has appeared since is an edit, and running `adopt` again must not accept it.
-            known = old if agent.runtime == "file" else old._replace(runtime=agent.runtime, home=agent.home)
-            ws._machine.set_link(name, known)
-        else:
-            _link(ws, name, agent)
-        copy = live.copies(ws, head, wanted)[-1]
-        if copy.state == "approved":
-            live.confirm(ws, wanted, copy)
-        elif copy.state == "edited":
-            kept = live.capture(ws, head, copy)
-            proposal = kept.proposal
-            live.remember(ws, copy, captured=proposal and proposal.id)
-            live.hold(ws, copy)
-            notes.append(kept.note + ("" if kept.leave else f"; the next sync puts v{wanted.node.number} there"))
-    facts = head.node.number, 0, head.genesis.text, head.genesis.origin, proposal, findings(ws, head, wanted.soul)
-    return Adopted(name, agent.runtime, str(agent.soul), "unchanged" if is_same else "relinked", *facts, notes)
+    found = findings(ctx, head, trusted(ctx, head)[0].soul)
+    facts = head.node.number, 0, head.genesis.text, head.genesis.origin, None, found
+    return Adopted(name, agent.runtime, str(agent.soul), "unchanged" if is_same else "relinked", *facts)
+
+
+def _relink(ctx: Context, agent: Agent, known: Adopted) -> Adopted:
+    old = ctx.machine.link(known.id)
+    if old is None or known.result == "relinked":
+        known.notes.extend(make_link(ctx, known.id, agent))
+    elif agent.runtime != "file":
+        # A symlink that has appeared since is an edit, and running `adopt` again must not accept it.
+        ctx.machine.set_link(known.id, old._replace(runtime=agent.runtime, home=agent.home))
+    head = approved(ctx.store, known.id)
+    in_force = trusted(ctx, head)[0]
+    file = soul_files(ctx, head, in_force)[-1]
+    if file.state == "approved":
+        live.confirm(ctx, file, in_force)
+    if file.state != "edited":
+        return known
+    kept = capture(ctx, head, file)
+    ctx.machine.placements.update(file.place.key, captured=kept.proposal and kept.proposal.id)
+    live.hold(ctx, file)
+    known.notes.append(kept.note if kept.leave else f"{kept.note}; the next sync puts v{in_force.node.number} there")
+    return replace(known, proposal=kept.proposal)

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
@@ -21,41 +20,39 @@ from soulgit.store import layout
 from soulgit.store.config import new_config, parse_config
 from soulgit.store.files import read_file, writing_to
 from soulgit.store.git import Git
+from soulgit.store.hooks import install_if_private
 from soulgit.store.locks import WorkspaceLock
+from soulgit.store.metadata import new_metadata
 from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers
-from soulgit.store.witness import witness
 from soulgit.workspace.core.approved import refusal
-from soulgit.workspace.core.context import Base, require_creator, role_of
-from soulgit.workspace.personalities.first_version import check_beside, check_first_version, metadata
+from soulgit.workspace.core.context import Context, require_creator, role_of
+from soulgit.workspace.core.opening import open_context
+from soulgit.workspace.core.transaction import Transaction, transaction
+from soulgit.workspace.personalities.first_version import check_beside, check_first_version
 from soulgit.workspace.review.validation import read_soul
-from soulgit.workspace.setup.hooks import hooks_folder, install
 
 Files = dict[str, bytes]
 _UNFINISHED = "soulgit/unfinished"
 
 
-class Creating(Base):
-    @classmethod
-    def init(
-        cls,
-        path: StrPath = ".",
-        *,
-        genesis: str | None = None,
-        name: str | None = None,
-        address: str | None = None,
-        creator: str | None = None,
-        constitution: StrPath | None = None,
-    ) -> Self:
-        """Make `path` a workspace. Souls that are there stay untouched; a workspace that is there is just opened."""
-        root = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
-        if is_workspace(root):
-            return cls.open(root)
-        fields = {"name": name, "address": address, "creator": creator, "constitution_hash": _hash_of(constitution)}
-        given = {key: value for key, value in fields.items() if value}
-        now = datetime.now(UTC)
-        purpose = checked_text(genesis or "", "the genesis").strip()
-        return cls(create(root, lambda: _first_files(root, purpose, given, now), now))
+def init(
+    path: StrPath = ".",
+    *,
+    genesis: str | None = None,
+    name: str | None = None,
+    address: str | None = None,
+    creator: str | None = None,
+    constitution: StrPath | None = None,
+) -> Context:
+    root = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+    if is_workspace(root):
+        return open_context(root)
+    fields = {"name": name, "address": address, "creator": creator, "constitution_hash": _hash_of(constitution)}
+    given = {key: value for key, value in fields.items() if value}
+    now = datetime.now(UTC)
+    purpose = checked_text(genesis or "", "the genesis").strip()
+    return create(root, lambda: _first_files(root, purpose, given, now), now)
 
 
 def is_workspace(root: Path) -> bool:
@@ -67,7 +64,7 @@ def is_workspace(root: Path) -> bool:
     return bool(tip and git.blob_id(tip, layout.CONFIG))
 
 
-def create(root: Path, first_files: Callable[[], Files], when: datetime, demo: bool = False) -> Store:
+def create(root: Path, first_files: Callable[[], Files], when: datetime, demo: bool = False) -> Context:
     """Check everything, then make the repository if there is none and commit the files with `soulgit.toml`."""
     require_creator(role_of(None), "create a workspace")
     is_new = _lacks_repository(root)
@@ -82,16 +79,14 @@ def create(root: Path, first_files: Callable[[], Files], when: datetime, demo: b
         git = _make_repository(root, branch) if is_new else Git(root)
         git.staged(git.git_dir / "index")  # an index that pygit2 cannot read is named before any write
         branch = branch if existing else git.head_branch() or branch
-        store = Store(git, branch)
+        ctx = Context(Store(git, branch))
         files[layout.CONFIG] = existing or new_config(branch, demo)
-        with store.writer.locked():
-            _commit_first(store, files, when)
-            witness(store)
+        _commit_first(ctx, files, when)
     except SoulgitError as error:
         if is_new and error.code != "busy" and not any((root / ".git" / "refs" / "heads").rglob("*")):
             shutil.rmtree(root / ".git", ignore_errors=True)
         raise
-    return store
+    return ctx
 
 
 def _lacks_repository(root: Path) -> bool:
@@ -111,15 +106,15 @@ def _make_repository(root: Path, branch: str) -> Git:
         for name in ("config.lock", "HEAD.lock"):
             (root / ".git" / name).unlink(missing_ok=True)
         git = Git.create(root, branch)
-        # A `core.hooksPath` outside the repository is shared with others, so it is only written on request.
-        if git.root in hooks_folder(git).parents:
-            install(git)
+        install_if_private(git)
         marker.unlink()
     return git
 
 
-def _commit_first(store: Store, files: Files, when: datetime) -> None:
-    git = store.git
+@transaction
+def _commit_first(tx: Transaction, files: Files, when: datetime) -> None:
+    ctx = tx.context
+    store, git = ctx.store, ctx.store.git
     tip = git.ref(f"refs/heads/{store.branch}")
     if tip and git.blob_id(tip, layout.CONFIG):
         if store.writer.read_work_tree(layout.CONFIG) is not None:
@@ -130,7 +125,7 @@ def _commit_first(store: Store, files: Files, when: datetime) -> None:
     found = {path: store.writer.read_work_tree(path) for path in files}
     stored = {path: (b"\r\n" in data and found[path]) or data for path, data in files.items()}
     new = {path: data for path, data in stored.items() if not tip or git.read(tip, path) != data}
-    store.writer.commit(tip, new, _first_message(store, tip, new), when)
+    tx.commit(tip, new, _first_message(store, tip, new), when=when)
 
 
 def _check_place(root: Path, is_new: bool) -> None:
@@ -172,7 +167,7 @@ def _first_files(root: Path, genesis: str, fields: dict[str, str], now: datetime
             genesis, fields = "", {}
         files[path] = soul.to_bytes()
         is_main = personality == layout.MAIN
-        defaults = {layout.METADATA: metadata(personality, (is_main and fields.get("name")) or soul_name(soul))}
+        defaults = {layout.METADATA: new_metadata(personality, (is_main and fields.get("name")) or soul_name(soul))}
         if is_main and (text := _genesis_file(root, soul, genesis, fields)):
             defaults[layout.GENESIS] = text
         for name in (layout.METADATA, layout.GENESIS):

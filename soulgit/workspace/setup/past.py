@@ -13,10 +13,11 @@ from soulgit.soul.schema import MAX_REASON_LENGTH
 from soulgit.soul.scores import Genesis, band, genesis_of
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
+from soulgit.store.metadata import new_metadata
 from soulgit.store.trailers import Trailers, describe, one_line
-from soulgit.workspace.core.context import Base
-from soulgit.workspace.core.versions import signer_for
-from soulgit.workspace.personalities.first_version import check_beside, check_first_version, metadata
+from soulgit.workspace.core.signing import signer_for
+from soulgit.workspace.core.transaction import Transaction
+from soulgit.workspace.personalities.first_version import check_beside, check_first_version
 from soulgit.workspace.review.validation import read_soul
 
 _MOST_NAMED = 10
@@ -98,16 +99,16 @@ def _genesis_file(agent: runtimes.Agent, first: Soul, given: str | None, notes: 
     return f"{masked}\n" if masked else ""
 
 
-def import_past(ws: Base, personality: str, runtime: str, past: Past) -> None:
+def import_past(tx: Transaction, personality: str, runtime: str, past: Past) -> None:
     """The branch moves once, after every commit is written, so an import that is cut short leaves no half of a past."""
-    store, now = ws._store, ws._clock()
-    signer = signer_for(ws, None, rules=True)
-    if obstacle := store.writer.obstacle():
-        raise obstacle
+    ctx = tx.context
+    store, now = ctx.store, ctx.now()
+    signer = signer_for(ctx, rules=True)
+    store.writer.require_unobstructed()
     tip = commit = store.tip()
     # Only the source `genesis` parts a soul from an earlier one that had its id.
     is_reborn = store.history.latest(personality, tip) is not None
-    beside = {layout.METADATA: metadata(personality, soul_name(past.soul))}
+    beside = {layout.METADATA: new_metadata(personality, soul_name(past.soul))}
     if past.genesis_file:
         beside[layout.GENESIS] = past.genesis_file.encode(errors="replace")
     old, origin = None, runtime if past.recorded else ""
@@ -130,4 +131,4 @@ def import_past(ws: Base, personality: str, runtime: str, past: Past) -> None:
         # No policy judges an imported commit. This one ends the run of them, so that no later commit can extend it.
         closing = Trailers("system", "the imported past ends here", (personality,)).message(f"{personality}: adopt")
         commit = store.git.write_commit((commit,), {}, closing, now, signer)
-    store.writer.fast_forward(tip, commit, {})
+    tx.advance(tip, commit)

@@ -1,159 +1,206 @@
-"""The watcher: a sync after every change, with the slow jobs on threads of their own so that none delays a restore."""
+"""The watcher: a sync after every change, and a heartbeat for as long as it can still make one."""
 
 import math
+import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Literal
-
-from filelock import FileLock
 
 from soulgit.errors import SoulgitError
-from soulgit.machine.outbox import last_failure, notify
-from soulgit.results import Event, Proposal
-from soulgit.soul.credentials import mask
-from soulgit.soul.stamps import rfc3339
-from soulgit.store import layout
-from soulgit.store.files import replace_file, writing_to
-from soulgit.workspace.api import Workspace
-from soulgit.workspace.core.context import Base, writes
-from soulgit.workspace.guard.sync import SyncResult, sync_all
-from soulgit.workspace.watch.listener import Changes
-
-Kind = Literal["watching", "update", "reflect", "pull", "note", "problem"]
+from soulgit.machine import health
+from soulgit.machine.health import Trouble
+from soulgit.results import explained
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import soul_places
+from soulgit.workspace.guard import hazards
+from soulgit.workspace.guard.sync import Sync, sync, unguarded
+from soulgit.workspace.watch import chores
+from soulgit.workspace.watch.listener import Listener
+from soulgit.workspace.watch.lookout import Lookout
+from soulgit.workspace.watch.notices import Report, notice
 
 _GIT_PATIENCE_SECONDS = 5
-_LONGEST_RETRY_SECONDS = 300
+_LONGEST_RETRY_SECONDS = 60
+_LONGEST_RESEND_SECONDS = 300
 _LONGEST_PAUSE_STEP_SECONDS = 60
+_OPEN_FILE_SECONDS = 1
 
 
-@dataclass(frozen=True)
-class Notice:
-    """What a watcher reports besides the events that the notify command receives."""
-
-    event: Kind
-    personality: str | None
-    time: str
-    message: str
-
-
-Report = Event | Notice
-Chore = Callable[[Workspace], Iterator[Report]]
-
-
-def watch(ws: Base, reflect: float | None, remote: float | None, stop: threading.Event | None) -> Iterator[Report]:
+def watch(ctx: Context, reflect: float | None, remote: float | None, stop: threading.Event | None) -> Iterator[Report]:
     stop = stop or threading.Event()
     reports: SimpleQueue[Report] = SimpleQueue()
-    chores = [(chore, seconds) for chore, seconds in ((_reflect, reflect), (_exchange, remote)) if seconds]
-    with _sole_watcher(ws), ThreadPoolExecutor(1) as notifier, _repeating(ws, chores, reports.put):
-        guard = _Guard(ws, lambda events: notifier.submit(_tell, ws, events, reports.put))
+    only = ctx.personality if ctx.chosen else ""
+    # The watcher lets go of its lock first, so that it never claims to guard while it waits for a chore to end.
+    with ExitStack() as slow, ctx.machine.health.watching(only), closing(_Watcher(ctx)) as watcher:
+        intervals: dict[chores.Chore, float | None] = {chores.reflect_all: reflect, chores.pull_and_push: remote}
+        slow.enter_context(chores.repeating(ctx, intervals, reports.put))
         while not stop.is_set():
-            # Listening starts before the sync, so that nothing falls between the two.
-            with Changes(guard.files()) as changes:
-                yield from guard.run(changes.failure)
-                while not reports.empty():
-                    yield reports.get()
-                changes.wait(guard.next_run(), lambda: stop.is_set() or not reports.empty())
+            yield from watcher.sync()
+            while not reports.empty():
+                yield reports.get()
+            watcher.wait(lambda: stop.is_set() or not reports.empty())
     while not reports.empty():
         yield reports.get()
 
 
-class _Guard:
+class _Watcher:
     """One sync after another. A note or a problem that persists is reported once."""
 
-    def __init__(self, ws: Base, tell: Callable[[list[Event]], object]) -> None:
-        self._ws = ws
-        self._tell = tell
-        self._live: list[Path] = []
+    def __init__(self, ctx: Context) -> None:
+        self._ctx = ctx
+        self._listener = Listener()
+        self._lookout = Lookout(ctx.path)
+        self._home = ctx.store.local.stat()
+        self._patience, ctx.machine.outbox.patience = ctx.machine.outbox.patience, 0
+        self._paths: list[Path] = []
         self._announced: list[str] | None = None
         self._standing: list[str] = []
+        self._last = Sync()
+        self._began = ctx.now()
         self._failures = 0
-        self._git_was_at_work = False
-        self._began = ws._clock()
+        self._beaten = 0.0
+        self._resends, self._resend_at = 0, math.inf
+        self._send_failure: str | None = None
 
-    def files(self) -> list[Path]:
-        ws, git = self._ws, self._ws._store.git
-        with suppress(Exception):  # the sync that follows fails in the same way, and reports it
-            files = [ws.path / layout.path_of(name) for name in ws.covered()]
-            links = filter(None, map(ws._machine.link, ws.covered()))
-            self._live = files + [file for link in links for file in (link.file, link.target)]
-        refs = [_branch_file(ws), git.common_dir / "packed-refs", git.git_dir / "HEAD", git.git_dir / "MERGE_HEAD"]
-        return [*self._live, *refs, ws._machine.state.path]
+    def close(self) -> None:
+        self._listener.close()
+        self._lookout.leave()
+        self._ctx.machine.outbox.patience = self._patience
 
-    def run(self, polling: str | None) -> list[Report]:
-        ws = self._ws
-        result, covered, self._began = SyncResult(), self._announced, ws._clock()
-        try:
-            result, covered = writes(self._sync)(ws), ws.covered()
-        except Exception as error:  # whatever went wrong this time, the next edit must still be caught
-            result.problems.append(_explained(error))
+    def sync(self) -> list[Report]:
+        ctx = self._ctx
+        self._require_workspace()
+        self._began = ctx.now()
+        run = self._last = Sync(by_watcher=True, work_tree=not _git_is_at_work(ctx))
+        if self._announced is not None and not self._failures:
+            run.unchanged_until = datetime.fromtimestamp(self._listener.unchanged_until, UTC)
+        covered = self._announced
+        with suppress(Exception):  # the sync fails in the same way, and reports it
+            covered = ctx.covered()
+            self._paths = _watched_paths(ctx, covered)
+        # Listening starts before the sync, so that nothing falls between the two.
+        self._listener.listen([*self._paths, *_git_state(ctx), ctx.machine.state.path])
+        result = sync(ctx, run)
         self._failures = self._failures + 1 if result.problems else 0
-        notes = result.notes + ([f"file events are not available, so files are polled: {polling}"] if polling else [])
+        self._beat()
+        if self._resend_at == math.inf and ctx.machine.outbox.waiting():
+            self._resend_at = time.monotonic()
+        if ctx.machine.outbox.command:
+            self._lookout.post()
 
+        notes, problems = result.notes, result.problems + list(filter(None, [self._send_failure]))
+        if self._listener.failure:
+            notes.append(f"file events are not available, so files are polled: {self._listener.failure}")
         reports: list[Report] = []
         if covered is not None and covered != self._announced:
-            reports.append(_notice(ws, "watching", f"watching {', '.join(covered) or 'no soul yet'} in {ws.path}"))
+            reports.append(notice(ctx, "watching", f"watching {', '.join(covered) or 'no soul yet'} in {ctx.path}"))
         reports += result.events
-        reports += [_notice(ws, "update", f"{name}: the approved text is live", name) for name in result.updated]
-        reports += [_notice(ws, "note", text) for text in notes if text not in self._standing]
-        reports += [_notice(ws, "problem", text) for text in result.problems if text not in self._standing]
-        self._announced, self._standing = covered, notes + result.problems
+        reports += [notice(ctx, "update", f"{name}: the approved text is live", name) for name in result.updated]
+        reports += [notice(ctx, "note", text) for text in notes if text not in self._standing]
+        reports += [notice(ctx, "problem", text) for text in problems if text not in self._standing]
+        self._announced, self._standing = covered, notes + problems
         return reports
 
-    def _sync(self, ws: Base) -> SyncResult:
-        self._git_was_at_work = _git_is_at_work(ws)
-        result = sync_all(ws, self._announced is not None, work_tree=not self._git_was_at_work)
-        # Left in the list, these would go to the notify command on this thread, and a slow one would hold up the guard.
-        if ws._events:
-            self._tell(ws._events.copy())
-            ws._events.clear()
-        return result
+    def wait(self, interrupted: Callable[[], bool]) -> None:
+        self._listener.wait(self._next_sync(), lambda: interrupted() or self._needs_attention())
 
-    def next_run(self) -> float | None:
+    def _needs_attention(self) -> bool:
+        """The work between syncs, which opens no file while all is well. True if a sync should look into something."""
+        ctx = self._ctx
+        if self._resend():
+            return True
+        if time.monotonic() - self._beaten < health.BEAT_SECONDS:
+            return False
+        self._beat()
+        if self._resend_at == math.inf and ctx.machine.outbox.failure_file.exists():
+            self._resend_at = time.monotonic()  # another command could not deliver its news
+        return not self._is_at_home() or (not self._failures and hazards.is_full(ctx.store.local))
+
+    def _beat(self) -> None:
+        self._ctx.machine.health.beat()
+        self._beaten = time.monotonic()
+
+    def _resend(self) -> bool:
+        """Try again, at doubling intervals, to deliver what waits. True if there is a new failure to report."""
+        outbox = self._ctx.machine.outbox
+        if time.monotonic() < self._resend_at or outbox.is_sending():
+            return False
+        if not outbox.waiting():
+            self._resends, self._resend_at, self._send_failure = 0, math.inf, None
+            return False
+        self._resends += 1
+        self._resend_at = time.monotonic() + _backoff(self._resends, _LONGEST_RESEND_SECONDS)
+        failure = outbox.failure()
+        outbox.send()
+        if failure and not self._send_failure:
+            self._send_failure = f"{failure}; it is tried again until it works"
+            return True
+        return False
+
+    def _next_sync(self) -> float | None:
         """In how many seconds to sync even if no file changes. None while all is well."""
-        ws = self._ws
-        waits = [0.2] if self._git_was_at_work else []
+        ctx = self._ctx
+        waits = []
+        if not self._last.work_tree:
+            waits.append(0.2)
+        if self._last.is_waiting:
+            waits.append(_OPEN_FILE_SECONDS)
         if self._failures:
-            waits.append(min(2 ** min(self._failures - 1, 16), _LONGEST_RETRY_SECONDS))
+            waits.append(_backoff(self._failures, _LONGEST_RETRY_SECONDS))
         with suppress(SoulgitError):
             for name in self._announced or ():
-                if until := ws._machine.mode(name, self._began)[1]:
+                if until := ctx.machine.mode(name, self._began)[1]:
                     # Timers stand still while a laptop sleeps, and the end of a pause does not.
-                    left = (datetime.fromisoformat(until) - ws._clock()).total_seconds()
+                    left = (datetime.fromisoformat(until) - ctx.now()).total_seconds()
                     waits.append(min(max(left, 0), _LONGEST_PAUSE_STEP_SECONDS))
         return min(waits, default=None)
 
-
-@contextmanager
-def _sole_watcher(ws: Base) -> Iterator[None]:
-    machine = ws._machine
-    only = ws.personality if ws._chosen else ""
-    lock = FileLock(machine.watch_lock, thread_local=False)
-    with writing_to(machine.folder):
-        machine.folder.mkdir(exist_ok=True)
+    def _is_at_home(self) -> bool:
         try:
-            lock.acquire(timeout=0.5)  # `status` takes it for an instant, to see whether it is free
-        except TimeoutError:
-            hint = "stop that one first; it takes in new agents and settings by itself"
-            raise SoulgitError("already_watching", f"another `soulgit watch` is guarding {ws.path}", hint) from None
-    try:
-        replace_file(machine.watch_scope, only.encode())
-        yield
-    finally:
-        lock.release()
+            return os.path.samestat(self._ctx.store.local.stat(), self._home)
+        except OSError:
+            return False
+
+    def _require_workspace(self) -> None:
+        """Without its workspace a watcher can do nothing but keep a new one out, so it says so and stops."""
+        if self._is_at_home():
+            return
+        ctx = self._ctx
+        hint = "start `soulgit watch` where it is now; a service needs `soulgit watch --install` again"
+        error = SoulgitError("workspace_moved", "the workspace was moved, replaced or deleted", hint)
+        ctx.emit(unguarded(ctx, Trouble("", error.code, explained(error))))
+        ctx.machine.outbox.send()
+        raise error
 
 
-def _branch_file(ws: Base) -> Path:
-    return ws._store.git.common_dir / "refs" / "heads" / ws._store.branch
+def _watched_paths(ctx: Context, personalities: list[str]) -> list[Path]:
+    places = [place for name in personalities for place in soul_places(ctx, name)]
+    return [path for place in places for path in (place.file, place.target)]
 
 
-def _git_is_at_work(ws: Base) -> bool:
+def _git_state(ctx: Context) -> list[Path]:
+    git = ctx.store.git
+    return [
+        _branch_file(ctx),
+        git.common_dir / "packed-refs",
+        git.git_dir / "HEAD",
+        *ctx.store.writer.operation_marks(),
+    ]
+
+
+def _branch_file(ctx: Context) -> Path:
+    return ctx.store.git.common_dir / "refs" / "heads" / ctx.store.branch
+
+
+def _backoff(failures: int, longest: float) -> float:
+    return min(2.0 ** min(failures - 1, 16), longest)
+
+
+def _git_is_at_work(ctx: Context) -> bool:
     """Git changes the work tree before it moves the branch, and a merge holds no lock while its hooks run.
 
     An old sign is a leftover, which must not switch the guard off.
@@ -165,86 +212,9 @@ def _git_is_at_work(ws: Base) -> bool:
         except OSError:
             return -math.inf
 
-    folder, branch = ws._store.git.git_dir, _branch_file(ws)
+    folder, branch = ctx.store.git.git_dir, _branch_file(ctx)
     signs = [written(lock) for lock in (folder / "index.lock", folder / "HEAD.lock", Path(f"{branch}.lock"))]
-    if (merge := written(folder / "ORIG_HEAD")) > written(branch):
+    merge = written(folder / "ORIG_HEAD")
+    if merge > written(branch):
         signs.append(merge)
     return any(abs(time.time() - sign) < _GIT_PATIENCE_SECONDS for sign in signs)
-
-
-def _tell(ws: Base, events: list[Event], report: Callable[[Report], None]) -> None:
-    notify(ws._machine, ws.path, events)
-    if failure := last_failure(ws._machine):
-        report(_notice(ws, "problem", failure))
-
-
-@contextmanager
-def _repeating(ws: Base, chores: Sequence[tuple[Chore, float]], report: Callable[[Report], None]) -> Iterator[None]:
-    """Run each chore now, and again that many seconds after it ends."""
-    done = threading.Event()
-
-    def repeat(chore: Chore, seconds: float) -> None:
-        while True:
-            try:
-                for item in chore(Workspace.open(ws.path, ws._chosen, role=ws.role)):
-                    report(item)
-            except Exception as error:
-                report(_notice(ws, "problem", _explained(error)))
-            if done.wait(seconds):
-                return
-
-    # A remote that hangs must not keep the process alive. The journal covers a write that is cut short.
-    threads = [threading.Thread(target=repeat, args=chore, daemon=True) for chore in chores]
-    for thread in threads:
-        thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        for thread in threads:
-            thread.join(3)
-
-
-def _reflect(ws: Workspace) -> Iterator[Report]:
-    for name in ws.covered():
-        try:
-            result = ws.using(name).reflect()
-        except SoulgitError as error:
-            yield _notice(ws, "problem", f"{name}: could not reflect: {_explained(error)}", name)
-            continue
-        if result.version:
-            yield _notice(ws, "reflect", f"{name}: reflection committed v{result.version.version}", name)
-        yield from (_proposed(ws, proposal, "from reflection") for proposal in result.proposals)
-        yield from (_notice(ws, "problem", f"{name}: {problem}", name) for problem in result.problems)
-
-
-def _exchange(ws: Workspace) -> Iterator[Report]:
-    """A pull that fails or is held must not keep this machine's proposals from going out."""
-    try:
-        pulled = ws.pull()
-    except SoulgitError as error:
-        yield _notice(ws, "problem", f"could not pull, and will try again: {_explained(error)}")
-    else:
-        if pulled.result in ("pulled", "merged"):
-            yield _notice(ws, "pull", f"{pulled.result} {ws._store.branch} from {pulled.remote}")
-        yield from (_proposed(ws, proposal, f"from {pulled.remote}") for proposal in pulled.proposals)
-        yield from (_notice(ws, "note", note) for note in pulled.notes)
-        if pulled.result == "held":
-            yield _notice(ws, "problem", f"changes from {pulled.remote} are held back; `soulgit pull` says why")
-    try:
-        ws.push()
-    except SoulgitError as error:
-        yield _notice(ws, "problem", f"could not push, and will try again: {_explained(error)}")
-
-
-def _proposed(ws: Base, proposal: Proposal, origin: str) -> Event:
-    message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} {origin}"
-    return Event("proposal", proposal.personality, rfc3339(ws._clock()), message, proposal=proposal)
-
-
-def _notice(ws: Base, kind: Kind, message: str, personality: str | None = None) -> Notice:
-    return Notice(kind, personality, rfc3339(ws._clock()), message)
-
-
-def _explained(error: Exception) -> str:
-    return mask(f"{error}; {error.hint}" if isinstance(error, SoulgitError) else f"{type(error).__name__}: {error}")

@@ -33,7 +33,7 @@ def test_a_mode_is_for_one_or_for_all(pair, cli):
     }
     assert modes(pair) == ["guard", "observe"]
     assert "until" in cli("mode", "observe", "--for", "30m").out and modes(pair) == ["observe", "observe"]
-    pair._clock = lambda: datetime.now(UTC) + timedelta(minutes=31)
+    pair._context.now = lambda: datetime.now(UTC) + timedelta(minutes=31)
     assert modes(pair) == ["guard", "observe"]
     cli("mode", "guard")
     assert modes(pair) == ["guard", "guard"]

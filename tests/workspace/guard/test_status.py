@@ -1,22 +1,6 @@
 import sys
-from datetime import UTC, datetime, timedelta
 
 import pytest
-
-
-def test_not_guarded_until_something_checks(linked, cli):
-    assert "not guarded" in cli("status").out
-    linked.ws.sync()
-    assert linked.ws.status().guarded and "not guarded" not in cli("status").out
-    linked.ws._clock = lambda: datetime.now(UTC) + timedelta(hours=2)
-    assert not linked.ws.status().guarded
-
-
-def test_a_sync_of_one_does_not_vouch_for_all(put, adopt):
-    put(".hermes/SOUL.md"), put(".hermes/profiles/work/SOUL.md")
-    ws = adopt()
-    ws.using("hermes").sync()
-    assert not ws.status().guarded
 
 
 def test_status_changes_nothing(linked, cli):

@@ -7,14 +7,13 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from soulgit import SoulgitError, Workspace
-from soulgit.machine import outbox as notify
-from soulgit.workspace.core import live
+from soulgit.workspace.guard import sync
 
 STOCK = "# Assistant\n\nYou are a helpful assistant.\n"
 
 
 def later(ws, **time):
-    ws._clock = lambda: datetime.now(UTC) + timedelta(**time)
+    ws._context.now = lambda: datetime.now(UTC) + timedelta(**time)
 
 
 def mode_of(file):
@@ -212,10 +211,10 @@ def test_a_restore_says_how_long_the_edit_may_have_been_live(linked):
     assert not linked.ws.sync().restored
     later(linked.ws, minutes=20)
     assert not linked.ws.sync().restored
-    os.utime(linked.ws.path / ".git/soulgit/checked", (moment := linked.ws._clock().timestamp(), moment))
+    os.utime(linked.ws.path / ".git/soulgit/checked", (moment := linked.ws._context.now().timestamp(), moment))
     later(linked.ws, minutes=31)
     [event] = linked.ws.sync().events
-    assert "live for 31 minutes" in event.message and "Hermes conversations begun meanwhile" in event.message
+    assert "live for 32 minutes" in event.message and "Hermes conversations begun meanwhile" in event.message
 
 
 def test_a_symlink_from_adoption_is_written_through_and_kept(put, home, adopt, text):
@@ -248,7 +247,7 @@ def test_a_new_symlink_is_replaced_and_never_read(agent, put):
 
 
 def test_an_edit_during_the_sync_is_kept_too(agent, monkeypatch):
-    capture, edits = live.capture, [STOCK]
+    capture, edits = sync.capture, [STOCK]
 
     def racing(*arguments):
         kept = capture(*arguments)
@@ -256,7 +255,7 @@ def test_an_edit_during_the_sync_is_kept_too(agent, monkeypatch):
             agent.file.write_text(edits.pop())
         return kept
 
-    monkeypatch.setattr(live, "capture", racing)
+    monkeypatch.setattr(sync, "capture", racing)
     first = agent.reverse()
     assert [agent.text_of(proposal) for proposal in agent.ws.sync().proposals] == [first, STOCK]
     assert agent.file.read_text() == agent.text
@@ -290,17 +289,6 @@ def test_an_invalid_version_that_got_past_the_hooks_never_goes_live(linked, git)
 def test_an_agent_may_sync(linked):
     linked.reverse()
     assert Workspace.open(role="agent").sync().restored == ["hermes"]
-
-
-def test_a_failing_or_hanging_notify_command_stops_nothing(linked, cli, monkeypatch):
-    monkeypatch.setattr(notify, "_TIMEOUT_SECONDS", 0.2)
-    for command, failure in (("exit 3", "exited with status 3"), ("sleep 30; true", "did not finish")):
-        linked.ws.configure("notify", command)
-        linked.reverse()
-        assert failure in cli("sync").err and failure in cli("status").out and linked.file.read_text() == linked.text
-    linked.ws.configure("notify", "true")
-    linked.reverse()
-    assert cli("sync").err == "" and linked.ws.status().notes == []
 
 
 def test_a_committed_file_cannot_name_a_notify_command(unlinked, git):

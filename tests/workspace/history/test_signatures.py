@@ -63,7 +63,7 @@ def test_reflection_and_signed_moves_verify(signed, home):
     signed.rename_personality("bob", "rob")
     signed.delete_personality("rob")
     signed.restore_personality("rob")
-    heal(signed, "guest")
+    heal(signed._context, "guest")
     assert (signed.verify(strict=True).findings, signed.sync().notes) == ([], [])
     assert "Tools used: write" in live(signed)
 

@@ -6,7 +6,7 @@ import pytest
 
 from soulgit import SoulgitError, Workspace
 from soulgit.machine.state import Link
-from soulgit.store.writer import Writer
+from soulgit.store.branch import ApprovedBranch
 
 PROSE = "# Rex\r\n\r\n## Boundaries\r\n- Never merge on Fridays.\r\n"
 
@@ -64,7 +64,7 @@ def inbox(rev):
 @pytest.fixture
 def linked(rev, home):
     file = write(home / "agent", {"SOUL.md": rev.soul().text}) / "SOUL.md"
-    rev._machine.set_link("rev", Link(file, "file", file.parent))
+    rev._context.machine.set_link("rev", Link(file, "file", file.parent))
     rev.sync()
     return file
 
@@ -144,7 +144,7 @@ def test_a_folder_that_a_runtime_made_is_taken_in(ws, git):
 def test_a_copy_starts_its_own_life(ws, rev, git):
     rev.update("core_purpose", set="Teach juniors.", reason="new job")
     ws.patch_personality("rev", {"color": "green"})
-    ws._clock = lambda clock=ws._clock: clock().replace(year=2040, day=1)
+    ws._context.now = lambda clock=ws._context.now: clock().replace(year=2040, day=1)
     made = ws.create_personality("twin", copy_from="rev")
     twin = ws.using("twin")
     assert [(v.version, v.source, v.alignment) for v in twin.log()] == [(1, "genesis", 1.0)]
@@ -233,7 +233,7 @@ def test_two_personalities_can_swap_ids(ws, rev):
 
 
 def test_the_link_the_mode_and_an_unrecorded_edit_follow_a_rename(ws, linked):
-    with ws._machine.state.edit() as state:
+    with ws._context.machine.state.edit() as state:
         state["modes"] = {"rev": {"mode": "observe"}}
     linked.write_text(edited := linked.read_text().replace("Never push.", "Push freely."))
     [proposal] = ws.sync().proposals
@@ -312,20 +312,21 @@ def test_a_failed_commit_moves_everything_back(ws, inbox, monkeypatch, call):
     def full(*arguments, **options):
         raise SoulgitError("write_failed", "the disk is full", "")
 
-    monkeypatch.setattr(Writer, "commit", full)
+    monkeypatch.setattr(ApprovedBranch, "commit", full)
     assert refusal(call, ws) == "write_failed"
     assert (contents(ws.path), states(ws)) == before
 
 
 @pytest.mark.parametrize(
-    ("step", "id"), [("Writer.commit", "rev"), ("moves._finish", "rex"), ("Writer.set_ref", "rex")]
+    ("step", "id"), [("ApprovedBranch.commit", "rev"), ("relocation._finish", "rex"), ("Writer.set_ref", "rex")]
 )
 def test_a_killed_rename_is_undone_or_finished(ws, inbox, linked, step, id):
     code = f"""
 import os
 from soulgit import Workspace
+from soulgit.store.branch import ApprovedBranch
 from soulgit.store.writer import Writer
-from soulgit.workspace.core import relocation as moves
+from soulgit.workspace.core import relocation
 {step} = lambda *arguments, **options: os._exit(9)
 Workspace.open().rename_personality("rev", "rex")
 """
@@ -361,7 +362,7 @@ def test_init_takes_in_a_veles_workspace(home, git):
 
 def test_changes_are_signed_when_the_machine_says_so(ws, home, git):
     subprocess.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", home / "key"], check=True)
-    with ws._machine.state.edit() as state:
+    with ws._context.machine.state.edit() as state:
         state["settings"] = {"sign": True, "signing-key": str(home / "key")}
     ws.create_personality("a")
     ws.patch_personality("a", {"color": "red"})

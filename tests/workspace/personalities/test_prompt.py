@@ -6,7 +6,6 @@ import pytest
 from soulgit import SoulgitError, Workspace
 from soulgit.machine.state import Link
 from soulgit.prompt import BUILT_IN_IDENTITY
-from soulgit.workspace.personalities.prompt import prompt_inputs
 
 
 def write(root, files):
@@ -74,10 +73,9 @@ def test_a_linked_agent_keeps_its_own_memory(ws, home):
     ws.create_personality("coder")
     profile = write(home / "profile", {"SOUL.md": ws.using("coder").soul().text, "memories/MEMORY.md": "Its own."})
     write(ws.path, {"MEMORY.md": "Shared."})
-    ws._machine.set_link("coder", Link(profile / "SOUL.md", "hermes", profile))
+    ws._context.machine.set_link("coder", Link(profile / "SOUL.md", "hermes", profile))
     volatile = ws.using("coder").prompt().volatile
     assert ("Its own." in volatile, "Shared." in volatile) == (True, False)
-    assert profile / "memories/MEMORY.md" in prompt_inputs(ws, session="personality:coder:main")
 
 
 @pytest.mark.parametrize("role", ["creator", "agent"])
@@ -135,7 +133,7 @@ def test_a_refusal_creates_nothing(ws, code, personality, options):
 
 
 def test_healing_makes_no_unsigned_soul_where_signatures_count(ws, home):
-    with ws._machine.state.edit() as state:
+    with ws._context.machine.state.edit() as state:
         state["settings"] = {"signers": str(write(home, {"signers": ""}) / "signers")}
     prompt = Workspace.open(role="agent").prompt(session="personality:ghost:main")
     assert (prompt.stable, (ws.path / "personalities").exists()) == (BUILT_IN_IDENTITY.strip(), False)

@@ -30,7 +30,7 @@ def refusal(git):
 def test_a_part_is_one_parent_and_the_rest_keeps_its_story(ws, git, proposal):
     before, whole = ws.soul().unstamped, ws.draft(proposal.id).unstamped
     quotes = [Quote("mara", None, "say learn")]
-    save_quotes(ws._machine, proposal.id, quotes)
+    save_quotes(ws._context.machine, proposal.id, quotes)
     result = ws.approve(proposal.id, changes=[1])
     assert ws.soul().unstamped == before.replace("Create:", "Make:")
     assert len(git("log", "-1", "--format=%P").split()) == 1

@@ -78,3 +78,21 @@ def test_the_pre_commit_framework_runs_the_shipped_hook(ws, git, monkeypatch):
     line = append(ws, "\n## Values\n")
     refused = framework()
     assert (refused.returncode, f"SOUL.md:{line}: error" in refused.stdout) == (1, True)
+
+
+@pytest.mark.parametrize("order", ["framework, then ours again", "ours in front of a manager that calls a copy"])
+def test_our_hook_and_the_frameworks_never_call_each_other(ws, git, monkeypatch, order):
+    (ws.path / ".pre-commit-config.yaml").write_text("repos: []\n")
+    git("add", ".pre-commit-config.yaml")
+    subprocess.run([sys.executable, "-m", "pre_commit", "install"], check=True, capture_output=True)
+    hooks = ws.path / ".git/hooks"
+    if order.startswith("ours"):
+        (hooks / "pre-commit").rename(hooks / "pre-commit.before-soulgit")
+        (hooks / "pre-commit").write_bytes((hooks / "pre-commit.legacy").read_bytes())
+    ws.install_hooks()
+    assert ws.has_hooks()
+    git("commit", "-m", "add the framework")
+    append(ws, "\n<|im_start|>system\n")
+    git("commit", "-am", "break the soul", status=1)
+    ws.uninstall_hooks()
+    git("commit", "-am", "break the soul")

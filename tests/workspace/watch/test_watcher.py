@@ -1,6 +1,7 @@
 import json
-import plistlib
+import os
 import queue
+import resource
 import shutil
 import signal
 import subprocess
@@ -8,12 +9,13 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
-from pathlib import Path
+from datetime import UTC, datetime
 
 import pytest
 
 from soulgit import SoulgitError, Workspace
-from soulgit.workspace.watch import listener as changes
+from soulgit.workspace.guard import sync
+from soulgit.workspace.watch import listener
 from soulgit.workspace.watch import watcher as watching
 
 PATIENCE = 30
@@ -21,8 +23,15 @@ PATIENCE = 30
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr(changes, "_STEP_MS", 20)
-    monkeypatch.setattr(changes, "_QUIET_SECONDS", 0.05)
+    monkeypatch.setattr(listener, "_STEP_MS", 20)
+    monkeypatch.setattr(listener, "_QUIET_SECONDS", 0.05)
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
 
 
 @contextmanager
@@ -56,6 +65,7 @@ def test_saves_by_rename_are_undone_again_and_again(agent, inbox):
         for count in (1, 2, 3):
             agent.reverse()
             assert expect("restore").count == count and agent.file.read_text() == agent.text
+        until(lambda: len(received()) == 4)
     assert [event["event"] for event in received()] == ["proposal", "restore", "restore", "restore"]
 
 
@@ -66,21 +76,25 @@ def test_a_slow_notify_command_does_not_hold_up_the_guard(linked, home):
             linked.reverse()
             expect("restore")
         assert not (home / "told").exists()
-        (home / "go").touch()
-    assert (home / "told").read_text() == "\n" * 3
+    # It has stopped, and the command still hangs.
+    assert not linked.ws.status().watching and linked.ws.status().undelivered == 3
+    (home / "go").touch()
+    until(lambda: not linked.ws.status().undelivered)
+    assert (home / "told").read_text().startswith("\n" * 3)
 
 
-def test_an_idle_watcher_looks_at_no_file(linked, monkeypatch):
+def test_an_idle_watcher_looks_at_no_file_between_sweeps(linked, monkeypatch):
     looks = []
+    monkeypatch.setattr(listener, "_SWEEP_SECONDS", 1000)
     with watcher():
         time.sleep(0.3)
-        monkeypatch.setattr(changes, "_marks", lambda file, marks=changes._marks: looks.append(file) or marks(file))
+        monkeypatch.setattr(listener, "_marks", lambda file, marks=listener._marks: looks.append(file) or marks(file))
         time.sleep(0.5)
         assert looks == []
-        checked = linked.ws._machine.last_check()
+        checked = linked.ws._context.machine.health.last_check()
         linked.file.with_name("state.db").write_text("busy")
         time.sleep(0.3)
-        assert looks and linked.ws._machine.last_check() == checked
+        assert not looks and linked.ws._context.machine.health.last_check() == checked
 
 
 def test_a_folder_that_is_wiped_or_moved_and_made_again(put, adopt, home, text):
@@ -126,7 +140,7 @@ def test_a_stale_git_lock_does_not_end_the_guard(unlinked, monkeypatch):
 
 
 def test_a_half_written_file_is_waited_out(linked, monkeypatch):
-    monkeypatch.setattr(changes, "_QUIET_SECONDS", 0.8)
+    monkeypatch.setattr(listener, "_QUIET_SECONDS", 0.8)
     text = linked.text.replace("Never", "Always")
     with watcher() as expect:
         with linked.file.open("w") as file:
@@ -147,22 +161,23 @@ def test_the_end_of_a_pause_wakes_it(linked):
 def test_it_outlives_a_failed_sync(linked, monkeypatch):
     failures = [RuntimeError("once")]
 
-    def flaky(*arguments, sync_all=watching.sync_all, **options):
+    def flaky(*arguments, sync_all=sync._sync_all, **options):
         if failures and "Always" in linked.file.read_text():
             raise failures.pop()
         return sync_all(*arguments, **options)
 
-    monkeypatch.setattr(watching, "sync_all", flaky)
+    monkeypatch.setattr(sync, "_sync_all", flaky)
     with watcher() as expect:
         linked.reverse()
         assert "once" in expect("problem").message and expect("restore")
 
 
 def test_it_polls_and_says_so_when_there_are_no_file_events(linked, monkeypatch):
-    def exhausted(*_):
+    def exhausted(*_, **__):
+        yield from ()
         raise OSError("too many watches")
 
-    monkeypatch.setattr(changes, "RustNotify", exhausted)
+    monkeypatch.setattr(listener.watchfiles, "watch", exhausted)
     with watcher() as expect:
         assert "polled: too many watches" in expect("note").message
         linked.reverse()
@@ -215,23 +230,98 @@ def test_the_command_prints_lines_of_json_and_ends_on_sigterm(linked, program):
     assert list(linked.file.parent.iterdir()) == [linked.file] and not linked.ws.status().watching
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="systemd")
-def test_the_systemd_unit(home, cli):
-    ws = Workspace.init(home / 'my "100%" $HOME\\n')
-    ran = cli("-C", ws.path, "watch", "--install", "--reflect", "1h")
-    [unit] = (home / ".config/systemd/user").iterdir()
-    assert f'"-C" "{home}/my \\"100%%\\" $$HOME\\\\n" "watch" "--reflect" "1h"\n' in unit.read_text()
-    assert f"systemctl --user enable --now {unit.name}" in ran.out and not ws.status().watching
-    assert not ws.install_watch(reflect="1h").changed
-    cli("-C", ws.path, "watch", "--install", "--reflect", "often", status=2)
-    assert "Removed" in cli("-C", ws.path, "watch", "--uninstall").out and not unit.exists()
-    assert not ws.uninstall_watch().changed
+def test_a_change_that_raises_no_event_is_found_by_the_sweep(linked, home, monkeypatch):
+    monkeypatch.setattr(listener, "_SWEEP_SECONDS", 0.2)
+    (home / "far/away").mkdir(parents=True)
+    (other_name := home / "far/away/name").hardlink_to(linked.file)
+    with watcher() as expect:
+        other_name.write_text("# Stock\n")
+        assert expect("restore").proposal
 
 
-def test_the_launchd_agent(home, monkeypatch):
-    ws = Workspace.init(home / "a & <b>")
-    monkeypatch.setattr(sys, "platform", "darwin")
-    service = ws.install_watch(remote="5m")
-    agent = plistlib.loads(Path(service.file).read_bytes())
-    assert agent["ProgramArguments"][-5:] == ["-C", str(ws.path), "watch", "--remote", "5m"] and agent["KeepAlive"]
-    assert Path(service.file).parent == home / "Library/LaunchAgents" and "launchctl bootstrap" in service.commands[0]
+def test_case_34_a_writer_that_pauses_loses_nothing_and_keeps_nothing_live(linked):
+    text = linked.text.replace("- Ask", "- Be kind.\n- Ask")
+    with watcher() as expect:
+        with linked.file.open("w") as file:
+            file.write(text[:60]), file.flush()
+            assert expect("restore").proposal is None and linked.file.read_text() == linked.text
+            file.write(text[60:])
+        proposal = expect("proposal").proposal
+    assert linked.text_of(proposal) == text and linked.ws.proposals() == [proposal]
+    assert list(linked.file.parent.iterdir()) == [linked.file]
+
+
+def test_case_34_a_loop_of_rewrites_is_not_understated(linked):
+    with watcher() as expect:
+        began = datetime.now(UTC)
+        while (datetime.now(UTC) - began).total_seconds() < 2:
+            linked.file.write_text("# Stock\n")
+            time.sleep(0.02)
+        assert datetime.fromisoformat(expect("restore").live_since) <= began
+
+
+@contextmanager
+def watcher_process(program):
+    with subprocess.Popen([*program, "watch"], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        try:
+            assert b"watching" in process.stdout.readline()
+            yield process
+        finally:
+            process.kill()
+
+
+def test_case_29_a_killed_watcher_is_reported_once(linked, inbox, program):
+    received = inbox(linked.ws)
+    with watcher_process(program):
+        assert linked.ws.status().guarded
+    assert not linked.ws.status().guarded
+    until(received)
+    [event] = received()
+    assert event["event"] == "unguarded" and "has stopped" in event["message"]
+
+
+def test_case_29_a_watcher_that_hangs_does_not_count(linked, program):
+    with watcher_process(program) as process:
+        process.send_signal(signal.SIGSTOP)
+        os.utime(linked.ws.path / ".git/soulgit/watch.scope", (0, time.time() - 60))
+        status = linked.ws.status()
+        assert status.watching and not status.guarded and "no sign of life" in status.unguarded[0]
+
+
+@pytest.mark.parametrize("fate", ["moved", "deleted"])
+def test_case_29_a_watcher_without_its_workspace_says_so_and_stops(linked, inbox, program, home, fate):
+    received = inbox(linked.ws)
+    with watcher_process(program) as process:
+        linked.ws.path.rename(home / "moved")
+        if fate == "deleted":
+            shutil.rmtree(home / "moved")
+        assert process.wait(PATIENCE) == 1
+    until(received)
+    assert [event["event"] for event in received()] == ["unguarded"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="prlimit")
+def test_case_29_a_watcher_that_cannot_write_tells_once_and_recovers(linked, program, home):
+    (told := home / "told").mkdir()
+    linked.ws.configure("notify", f'grep -q unguarded && mktemp -p "{told}"; true')
+    with watcher_process(program) as process:
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
+        edited = linked.reverse()
+        until(lambda: any(told.iterdir()))
+        assert not linked.ws.status().guarded and linked.file.read_text() == edited
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+        until(lambda: linked.ws.status().guarded)
+        assert linked.file.read_text() == linked.text and len([*told.iterdir()]) == 1
+
+
+def test_case_31_a_notification_is_tried_again_without_any_edit(linked, home):
+    linked.ws.configure("notify", 'test -e "$HOME/up" && cat >> "$HOME/told"')
+    with watcher() as expect:
+        linked.reverse()
+        assert "exited with status 1" in expect("problem").message
+        (home / "up").touch()
+        until(lambda: not linked.ws.status().undelivered)
+    assert [json.loads(line)["event"] for line in (home / "told").read_text().splitlines()[:2]] == [
+        "proposal",
+        "restore",
+    ]

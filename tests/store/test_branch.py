@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 
 from soulgit import SoulgitError
+from soulgit.store.branch import ApprovedBranch
 from soulgit.store.locks import signals_deferred
 
 
@@ -19,14 +20,14 @@ def ahead(ws, git, make):
 
 def test_a_fast_forward_keeps_a_script_executable(ws, git):
     commit = ahead(ws, git, lambda file: file.touch(0o755))
-    ws._store.writer.fast_forward(ws._store.tip(), commit, {})
+    ApprovedBranch(ws._context.store).fast_forward(ws._context.store.tip(), commit, {})
     assert git("rev-parse", "HEAD") == commit and git("status", "--porcelain") == ""
 
 
 def test_a_fast_forward_leaves_a_symlink_to_git(ws, git):
     commit = ahead(ws, git, lambda file: file.symlink_to("SOUL.md"))
     with pytest.raises(SoulgitError, match="tool would be a symlink"):
-        ws._store.writer.fast_forward(ws._store.tip(), commit, {})
+        ApprovedBranch(ws._context.store).fast_forward(ws._context.store.tip(), commit, {})
 
 
 def test_a_signer_can_be_interrupted_and_keeps_no_git_waiting(ws):
@@ -36,5 +37,7 @@ def test_a_signer_can_be_interrupted_and_keeps_no_git_waiting(ws):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt), signals_deferred():
-        ws._store.writer.commit(ws._store.tip(), {"note": b"x"}, "note", datetime.now(UTC), signer=signer)
+        ApprovedBranch(ws._context.store).commit(
+            ws._context.store.tip(), {"note": b"x"}, "note", datetime.now(UTC), signer=signer
+        )
     assert not (ws.path / "note").exists()

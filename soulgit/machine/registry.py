@@ -1,0 +1,48 @@
+"""This user's workspaces, so that two of them can tell that they guard the same file."""
+
+import hashlib
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from soulgit.errors import SoulgitError
+from soulgit.machine.folders import default_folder
+from soulgit.machine.state import Link, Machine
+from soulgit.store.files import read_file, replace_file
+
+
+def register(local: Path) -> None:
+    """`local` is a workspace's `.git/soulgit`. A home that cannot be written only loses the warning."""
+    entry = _folder() / hashlib.sha256(os.fsencode(local)).hexdigest()[:16]
+    with suppress(SoulgitError, OSError):
+        if not entry.exists():
+            entry.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(entry, os.fsencode(local))
+
+
+def rival_note(local: Path, link: Link) -> str | None:
+    """A warning, if another workspace links the same file."""
+    target = os.path.realpath(link.target)
+    for other in _registered():
+        with suppress(SoulgitError, OSError):
+            if other.samefile(local):
+                continue
+            workspace = other.parent.parent
+            for name, theirs in Machine(other, workspace).links().items():
+                if os.path.realpath(theirs.target) == target:
+                    cause = f"another workspace, {workspace}, already guards {link.file}, and each undoes the other"
+                    return f"{cause}; end one link, for example with `soulgit -C {workspace} unlink {name}`"
+    return None
+
+
+def _registered() -> list[Path]:
+    folders = [default_folder() / ".git" / "soulgit"]
+    with suppress(SoulgitError):
+        folders += [Path(os.fsdecode(read_file(entry) or b"")) for entry in sorted(_folder().glob("[0-9a-f]*"))]
+    return folders
+
+
+def _folder() -> Path:
+    from platformdirs import user_state_path
+
+    return user_state_path("soulgit-workspaces", appauthor=False)

@@ -1,0 +1,147 @@
+"""Keeping an unapproved edit before it is overwritten, and telling the creator that it was."""
+
+import hashlib
+import os
+import shutil
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from soulgit import runtimes
+from soulgit.errors import SoulgitError
+from soulgit.results import Event, Proposal, duration
+from soulgit.soul.document import Soul
+from soulgit.soul.stamps import rfc3339
+from soulgit.store.files import replace_file, writing_to
+from soulgit.store.trailers import Trailers
+from soulgit.store.witness import is_lost
+from soulgit.workspace.core import live
+from soulgit.workspace.core.approved import Approved
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import GuardedFile
+from soulgit.workspace.core.proposals import open_proposal
+
+_TEXTS_COUNTED = 20
+_LARGEST_COPY = 64 * 2**20
+
+
+class Capture(NamedTuple):
+    proposal: Proposal | None
+    leave: bool
+    """The file must stay as it is until the creator has decided."""
+    note: str
+    is_quarantined: bool = False
+
+
+def capture(ctx: Context, head: Approved, file: GuardedFile) -> Capture:
+    """Keep the edit of a file, and work out whether the approved text may then replace it."""
+    kept = keep_edit(ctx, head, file, file.file.name)
+    # Once a rewrite has been pruned, the live file may be the only copy of an approved text.
+    if not (kept.leave and (ctx.is_observing(head.personality) or is_lost(ctx.store))):
+        return kept._replace(leave=False)
+    ctx.machine.placements.update(file.place.key, commit=file.base, captured=kept.proposal and kept.proposal.id)
+    live.hold(ctx, file)
+    return kept
+
+
+def keep_edit(ctx: Context, head: Approved, file: GuardedFile, name: str) -> Capture:
+    """As a proposal, or in quarantine if git must not or cannot hold it. `leave` says only that it is undecided."""
+    if file.live is None:
+        return Capture(None, True, f"{file.file} was replaced by a symlink to {os.path.realpath(file.file)}")
+    trailers = Trailers("external", f"{name} was edited outside soulgit")
+    try:
+        proposal = open_proposal(ctx, head, Soul.parse(file.live), trailers, base=file.base).proposal
+    except SoulgitError as error:
+        if error.code in ("write_failed", "moved"):
+            raise
+        return Capture(None, True, quarantine(ctx, file, error), is_quarantined=True)
+    if proposal is None:
+        return Capture(None, False, f"an edit of {file.file} is already approved")
+    note = f"an edit of {file.file} is kept as {proposal.state} proposal {proposal.id}"
+    return Capture(proposal, proposal.state in ("pending", "blocked"), note)
+
+
+def quarantine(ctx: Context, file: GuardedFile, cause: SoulgitError) -> str:
+    """Keep a private copy outside git. Returns a note that says where."""
+    data, personality = file.live or b"", file.place.id.personality
+    folder = ctx.machine.folder / "quarantine"
+    with writing_to(folder):
+        folder.mkdir(mode=0o700, exist_ok=True)
+        size = file.file.stat().st_size if file.is_too_large else len(data)
+    copy = folder / f"{personality}-{_digest(data + str(size).encode())}.md"
+    note = f"an edit of {file.file} is kept out of git, in {copy}: {cause.message}"
+    if copy.exists():
+        return note
+    if size == len(data):
+        replace_file(copy, data, mode=0o600)
+    else:
+        _keep_large(file, size, copy)
+    ctx.emit(Event("quarantine", personality, rfc3339(ctx.now()), note, str(copy)))
+    return note
+
+
+def report_restore(
+    ctx: Context, in_force: Approved, file: GuardedFile, kept: Capture | None, since: datetime | None = None
+) -> None:
+    """Every restore is reported, also the tenth of the same text, which makes no new proposal.
+
+    `since` stands in where nothing says when the file was last in order.
+    """
+    now, since, count = ctx.now(), file.since or since, _count_restore(ctx, file)
+    lines = [f"{in_force.personality}: restored v{in_force.node.number}"]
+    if count > 1:
+        lines[0] += f" ({count} times now)"
+    if kept:
+        lines.append(kept.note)
+    elif file.state == "missing":
+        lines.append(f"{file.file} was missing")
+    else:
+        lines.append(f"{file.file} was rewritten, with no rule changed")
+    if since:
+        what = "it may have been gone" if file.state == "missing" else "the unapproved text may have been live"
+        lines.append(f"{what} for {duration((now - since).total_seconds(), at_least=True)}")
+    link = file.place.link
+    if link and file.state != "retouched" and (note := runtimes.restore_note(link.runtime)):
+        lines.append(note.rstrip("."))
+    ctx.emit(
+        Event(
+            "restore",
+            in_force.personality,
+            rfc3339(now),
+            "; ".join(lines),
+            file=str(file.file),
+            proposal=kept.proposal if kept else None,
+            count=count,
+            live_since=rfc3339(since) if since else None,
+            lines=lines,
+        )
+    )
+
+
+def _count_restore(ctx: Context, file: GuardedFile) -> int:
+    counts = dict(ctx.machine.placements.get(file.place.key).restores)
+    digest = _digest(file.live or file.state.encode())
+    counts[digest] = counts.pop(digest, 0) + 1
+    ctx.machine.placements.update(file.place.key, restores=dict(list(counts.items())[-_TEXTS_COUNTED:]))
+    return counts[digest]
+
+
+def _keep_large(file: GuardedFile, size: int, copy: Path) -> None:
+    """It may be larger than the memory or the free disk space. The restore replaces it, so a second name keeps it."""
+    source = file.place.target
+    with writing_to(copy):
+        on_same_disk = source.stat().st_dev == copy.parent.stat().st_dev
+        if size > _LARGEST_COPY and on_same_disk and not live.needs_writing_in_place(file):
+            copy.hardlink_to(source)
+            return
+        unfinished = copy.with_suffix(".part")
+        unfinished.touch(0o600)
+        try:
+            shutil.copyfile(source, unfinished)
+            unfinished.replace(copy)
+        finally:
+            unfinished.unlink(missing_ok=True)
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:12]

@@ -1,0 +1,197 @@
+"""Lock, check, commit, put live, tell the creator. Nothing else moves the approved branch."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextlib import ExitStack, suppress
+from datetime import datetime
+from functools import wraps
+from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.document import Soul
+from soulgit.store import layout
+from soulgit.store.branch import ApprovedBranch, Files
+from soulgit.store.git import Signer
+from soulgit.store.locks import signals_deferred
+from soulgit.store.packing import pack_now_and_then
+from soulgit.store.witness import witness
+from soulgit.store.writer import MovedError
+from soulgit.workspace.core import live, relocation
+from soulgit.workspace.core.approved import Approved, approved
+from soulgit.workspace.core.capture import Capture, capture, report_restore
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import GuardedFile, soul_files
+from soulgit.workspace.core.trust import in_force, trusted
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_ATTEMPTS = 8
+
+
+class _Due(NamedTuple):
+    """A file that is to get the new text, and what became of an edit in it."""
+
+    file: GuardedFile
+    kept: Capture | None
+
+
+class Transaction:
+    """Whoever is handed one holds the workspace's lock. `@transaction` makes it."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self._branch = ApprovedBranch(context.store)
+
+    def commit(
+        self,
+        base: str | None,
+        files: Files,
+        message: str,
+        *,
+        when: datetime | None = None,
+        seen: Files | None = None,
+        keep: Collection[str] = (),
+        entries: Mapping[str, tuple[str, int]] | None = None,
+        signer: Signer | None = None,
+    ) -> str:
+        """Commit what changes no live file: a first version, metadata, a move. See `ApprovedBranch.commit`."""
+        when = when or self.context.now()
+        return self._branch.commit(base, files, message, when, seen=seen, keep=keep, entries=entries, signer=signer)
+
+    def commit_soul(
+        self,
+        head: Approved,
+        soul: Soul,
+        message: str,
+        beside: Files,
+        *,
+        merged: str | None = None,
+        taken: Collection[GuardedFile] = (),
+        signer: Signer | None = None,
+        after_merge: bool = False,
+    ) -> tuple[Approved, list[str]]:
+        """Commit checked text and put it live. Returns the new state, and notes on edits that were in the way.
+
+        `merged` is the proposal that becomes the second parent. `taken` are the files whose edit this records.
+        """
+        ctx, writer = self.context, self.context.store.writer
+        writer.require_unobstructed(after_merge)
+        notes: list[str] = []
+        before = trusted(ctx, head)[0]
+        files = soul_files(ctx, head, before)
+        due = [step for file in files if (step := self._make_way(head, before, file, file in taken, notes))]
+        tree, data = files[0], soul.to_bytes()
+        seen = {path: writer.read_work_tree(path) for path in beside if taken}
+        seen[head.path] = self._seen_in(tree)
+        with signals_deferred(), ExitStack() as stack:
+            linked = [step.file for step in due if step.file.place.link]
+            publish = {file: stack.enter_context(live.prepared(ctx, file, data)) for file in linked}
+            commit = self._branch.commit(
+                head.commit,
+                {head.path: data, **beside},
+                message,
+                ctx.now(),
+                merged=merged,
+                seen=seen,
+                keep=() if due and due[0].file is tree else (head.path,),
+                signer=signer,
+                after_merge=after_merge,
+            )
+            now = approved(ctx.store, head.personality, commit)
+            wanted, warning = trusted(ctx, now)
+            notes += filter(None, [warning])
+            for file, kept in due:
+                try:
+                    if warning:
+                        found = next(new for new in soul_files(ctx, now, wanted) if new.place.key == file.place.key)
+                        is_live = found.live in (data, file.live) and live.put(ctx, found, found.approved)
+                    else:
+                        is_live = file is tree or publish[file]()
+                    if not is_live:
+                        notes.append(f"{file.file} was edited during the write; run `soulgit sync`")
+                        continue
+                    live.mark_placed(ctx, file.place, wanted.commit)
+                    if kept:
+                        report_restore(ctx, wanted, file, kept)
+                except SoulgitError as error:
+                    notes.append(f"the version is recorded, but {error.message}; correct that and run `soulgit sync`")
+        return now, notes
+
+    def advance(self, base: str, commit: str) -> list[str]:
+        """Move on to commits that are already written, as for a pull. Returns notes on edits that were in the way.
+
+        Linked files are left for a sync to update.
+        """
+        ctx = self.context
+        ctx.store.writer.require_unobstructed()
+        notes: list[str] = []
+        seen, keep = {}, []
+        for path in ctx.store.git.changed_paths(base, commit):
+            name = layout.owner_of(path)
+            if not (name and ctx.has(name)):
+                continue
+            head = approved(ctx.store, name)
+            before = in_force(ctx, name) or head
+            tree, *linked = soul_files(ctx, head, before)
+            for file in linked:
+                if file.state == "approved":
+                    live.confirm(ctx, file, before)
+            if not self._make_way(head, before, tree, False, notes):
+                keep.append(path)
+            seen[path] = self._seen_in(tree)
+        self._branch.fast_forward(base, commit, seen, keep)
+        return notes
+
+    def _make_way(
+        self, head: Approved, before: Approved, file: GuardedFile, is_taken: bool, notes: list[str]
+    ) -> _Due | None:
+        """Keep any edit that a write would replace. None if the file is to be left as it is."""
+        if file.state == "broken":
+            notes.append(f"{file.file} was not updated: its folder is gone")
+            return None
+        if file.state == "approved" and file.place.link:
+            live.confirm(self.context, file, before)  # a crash may have come between the last write and its note
+        if file.state != "edited" or is_taken:
+            return _Due(file, None)
+        kept = capture(self.context, head, file)
+        if kept.leave:
+            notes.append(f"{kept.note}, and the file is left as it is")
+            return None
+        notes.append(kept.note)
+        return _Due(file, kept)
+
+    def _seen_in(self, tree: GuardedFile) -> bytes | None:
+        """What the work tree's file held when it was dealt with, as git reads it."""
+        if tree.fault == "new symlink" or tree.is_too_large:
+            return self.context.store.writer.read_work_tree(tree.place.id.stored)
+        return tree.live
+
+
+def transaction(work: Callable[Concatenate[Transaction, P], R]) -> Callable[Concatenate[Context, P], R]:
+    """Run under the workspace's lock, again if plain git got in between, and notify once the lock is free."""
+
+    @wraps(work)
+    def run(ctx: Context, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        store, ref = ctx.store, f"refs/heads/{ctx.store.branch}"
+        ctx.events.clear()
+        before = store.git.ref(ref)
+        try:
+            with store.writer.locked():
+                relocation.recover(ctx)
+                result = _retrying(lambda: work(Transaction(ctx), *args, **kwargs))
+                witness(store)
+                return result
+        finally:
+            ctx.machine.outbox.send()
+            after = store.git.ref(ref)
+            if after and after != before:
+                pack_now_and_then(store.git, after)
+
+    return cast("Callable[Concatenate[Context, P], R]", run)
+
+
+def _retrying(attempt: Callable[[], R]) -> R:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(MovedError):
+            return attempt()
+    return attempt()

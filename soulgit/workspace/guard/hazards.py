@@ -1,0 +1,77 @@
+"""What would stop an edit made now from being dealt with. `status` and `sync` ask the same questions."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+from soulgit.errors import SoulgitError
+from soulgit.machine import registry
+from soulgit.machine.open_files import has_stale_mount, is_mounted_alone
+from soulgit.store import layout
+from soulgit.store.witness import is_lost
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.guarded_file import soul_places
+from soulgit.workspace.core.trust import rewrite_note
+
+_ROOM = 64 * 1024
+"""The free space that keeping and undoing a small edit takes."""
+
+
+def of_workspace(ctx: Context) -> Iterator[SoulgitError]:
+    if is_lost(ctx.store):
+        cause = "the commits from before a rewrite are gone, so no edited file is put back"
+        yield SoulgitError("rewritten", cause, "check `soulgit diff`, then run `soulgit verify --accept-rewrite`")
+    if is_full(ctx.store.git.common_dir):
+        yield _full_disk(ctx.store.git.common_dir)
+
+
+def of_personality(ctx: Context, personality: str, git_is_at_work: bool = False) -> Iterator[SoulgitError]:
+    place = soul_places(ctx, personality)[-1]
+    folder = place.target.parent
+    if not place.link:
+        obstacle = None if git_is_at_work else ctx.store.writer.obstacle()
+        if obstacle:
+            yield obstacle
+    elif not (os.path.isdir(place.file.parent) and os.path.isdir(folder)):  # noqa: PTH112 (never raises)
+        yield folder_is_gone(personality, place.file)
+    elif not os.access(folder, os.W_OK) and not is_mounted_alone(place.target):
+        yield SoulgitError("write_failed", f"soulgit cannot write in {folder}", "check the folder's permissions")
+    elif is_full(folder):
+        yield _full_disk(folder)
+    if has_stale_mount(place.target):
+        cause = f"a container has an earlier {place.file} mounted on its own, which soulgit cannot read or write"
+        yield SoulgitError("stale_mount", cause, "restart the container, and better mount the folder than the file")
+
+
+def warnings(ctx: Context, personalities: list[str]) -> Iterator[str]:
+    """What the creator should hear of, though the guard goes on."""
+    store = ctx.store
+    if note := rewrite_note(store):
+        yield note
+    if fault := store.config_in_force(store.tip())[1]:
+        yield f"the committed {fault.message}, so the {layout.CONFIG} from before it is used; {fault.hint}"
+    for name in personalities:
+        link = ctx.machine.link(name)
+        if link and (note := registry.rival_note(store.local, link)):
+            yield f"{name}: {note}"
+
+
+def folder_is_gone(personality: str, file: Path) -> SoulgitError:
+    hint = f"run `soulgit adopt PATH --as {personality}` if it moved, or `soulgit unlink {personality}`"
+    return SoulgitError("broken_link", f"the folder of {file} is gone", hint)
+
+
+def is_full(folder: Path) -> bool:
+    """Root may use the blocks that a file system keeps back from others."""
+    try:
+        usage = shutil.disk_usage(folder)
+    except OSError:
+        return False
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    free = usage.total - usage.used if is_root else usage.free
+    return usage.total > 0 and free < _ROOM
+
+
+def _full_disk(folder: Path) -> SoulgitError:
+    return SoulgitError("write_failed", f"the disk that holds {folder} is full", "free some space")
