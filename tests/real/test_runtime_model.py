@@ -132,3 +132,21 @@ def test_a_refused_key_is_named_and_not_repeated(request, runtime):
             model_for("runtime", runtime=runtime, home=home, timeout=300)("Be brief.", "Hello")
     assert caught.value.code == "model_auth", caught.value.message
     assert KEY not in caught.value.message
+
+
+@pytest.mark.parametrize("runtime", SET_UP)
+def test_reflect_proposes_through_the_agents_own_model(request, runtime, cli, home):
+    said = [{"type": "message", "text": text, "sender": "cli"} for text in ("way too long", "tl;dr")]
+    evidence = put(home / "evidence.jsonl", "\n".join(map(json.dumps, said)))
+    found = {"add": "Keep answers short.", "evidence": ["m1", "m2"], "quotes": ["way too long", "tl;dr"]}
+    with serving(f"<think>[]</think>{json.dumps({'suggestions': [found]})}") as (url, received):
+        agent, soul = SET_UP[runtime](request, url)
+        agent.mkdir(parents=True, exist_ok=True)
+        cli("adopt", agent)
+        ran = cli("reflect", "--evidence", evidence, "--model", "runtime", "--timeout", 300, "--json")
+    ((_, body),) = received
+    assert not body.get("tools")
+    assert "lighthouse keeper" in json.dumps(body) and soul.read_text() == SOUL
+    [proposal] = ran.json["proposals"]
+    review = cli("diff", proposal["id"]).out
+    assert "+ Keep answers short." in review and "way too long" in review

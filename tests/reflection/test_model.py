@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from soulgit.llm.endpoint import Endpoint
 from soulgit.reflection.briefing import Briefing
-from soulgit.reflection.model import ask, consult, request
+from soulgit.reflection.model import consult
 from soulgit.soul.document import Soul
 from soulgit.soul.evidence import Evidence, Message, ToolCall
 from tests.llm.server import serving
@@ -40,10 +41,11 @@ def answer_to(*changes, soul=SOUL, evidence=EVIDENCE, **facts):
 
 
 def test_what_is_sent_is_the_request():
+    briefing = Briefing(SOUL, EVIDENCE, rejected=["Be rude."])
     with serving('{"suggestions": []}') as (url, received):
-        assert ask(SOUL, EVIDENCE, model="tiny", endpoint=url, api_key=KEY, rejected=["Be rude."]).suggestions == ()
+        assert consult(Endpoint(url, "tiny", api_key=KEY), briefing).suggestions == ()
     ((headers, body),) = received
-    assert body["messages"] == request(SOUL, EVIDENCE, ["Be rude."])
+    assert body["messages"] == briefing.messages
     assert (body["model"], body["response_format"]["type"]) == ("tiny", "json_schema")
     assert headers["Authorization"] == f"Bearer {KEY}"
     assert "mara" not in json.dumps(body)

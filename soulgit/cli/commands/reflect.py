@@ -19,7 +19,9 @@ def run(
         str | None, typer.Option(metavar="PATH", help="A runtime's home or database, or a JSON Lines file.")
     ] = None,
     dry_run: DryRun = False,
-    model: Annotated[str | None, typer.Option(metavar="NAME", help="Also ask this language model.")] = None,
+    model: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Also ask this language model; `runtime` is the agent's own.")
+    ] = None,
     endpoint: Annotated[
         str | None, typer.Option(metavar="URL", help="Its OpenAI-compatible server. The key is SOULGIT_API_KEY.")
     ] = None,
@@ -27,7 +29,11 @@ def run(
 ) -> int:
     """Refresh the lines on tools, contacts and money, and propose what the evidence suggests."""
     ws = open_workspace()
-    agents = [ws] if evidence is not None or model else each_personality(ws) or [ws]
+    # Named records are one agent's, and an endpoint should not be sent every agent's chats unasked.
+    at_endpoint = model and (endpoint or model != "runtime")
+    agents = [ws]
+    if evidence is None and not at_endpoint:
+        agents = each_personality(ws) or [ws]
     done: list[Reflection] = []
     problems: list[str] = []
     for agent in agents:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -97,9 +98,10 @@ def reflect(
 ) -> Reflection:
     ctx = ctx.using(ctx.personality)
     head = approved(ctx.store, ctx.personality)
-    endpoint = endpoint or os.environ.get("SOULGIT_ENDPOINT")
-    if model and not endpoint and not dry_run:
-        raise SoulgitError("usage", "a model needs an endpoint", "give `--endpoint URL`, or set SOULGIT_ENDPOINT")
+    has_endpoint = endpoint or os.environ.get("SOULGIT_ENDPOINT")
+    if model and model != "runtime" and not has_endpoint and not dry_run:
+        hint = "give `--endpoint URL`, set SOULGIT_ENDPOINT, or use the agent's own model with `--model runtime`"
+        raise SoulgitError("usage", "a model needs an endpoint", hint)
     notes: list[str] = []
     problems: list[str] = []
     try:
@@ -114,32 +116,25 @@ def reflect(
     suggestions: list[Suggestion] = []
     request = None
     if read:
-        from soulgit.reflection.suggestions import suggest
+        from soulgit.reflection.advice import advise
+        from soulgit.reflection.briefing import Briefing
+        from soulgit.runtimes.models import model_for
 
-        rejected = _rejected_rules(ctx, head)
-        suggestions = suggest(head.soul, read, rejected)
-    if read and model:
-        from soulgit.reflection import model as llm
-
+        link = ctx.machine.link(ctx.personality)
+        runtime, home, size_cap = None, None, None
+        if link:
+            runtime, home = link.runtime, link.home
+            cap = runtimes.size_cap(runtimes.Agent(runtime, head.personality, link.file, home), link.file)
+            if cap and cap.unit == "characters":
+                size_cap = cap.limit
+        connect = None
+        if model:
+            connect = partial(model_for, model, endpoint=endpoint, timeout=timeout, runtime=runtime, home=home)
+        briefing = Briefing(head.soul, read, rejected=_rejected_rules(ctx, head), size_cap=size_cap)
         # The model may take minutes, so it is asked before the lock is taken.
-        try:
-            if dry_run:
-                request = llm.request(head.soul, read, rejected)
-            else:
-                key = os.environ.get("SOULGIT_API_KEY")
-                answer = llm.ask(
-                    head.soul,
-                    read,
-                    model=model,
-                    endpoint=endpoint or "",
-                    api_key=key,
-                    timeout=timeout,
-                    rejected=rejected,
-                )
-                suggestions += answer.suggestions
-                notes += [f"dropped {why}" for why in answer.dropped]
-        except SoulgitError as error:
-            problems.append(f"{error.message}; {error.hint}")
+        advice = advise(briefing, connect, dry_run=dry_run)
+        suggestions, request, problems = advice.suggestions, advice.request, advice.problems
+        notes += advice.notes
     result = _apply(ctx, read, suggestions, dry_run)
     return replace(result, request=request, notes=notes + result.notes, problems=problems)
 
@@ -148,7 +143,7 @@ def _evidence(ctx: Context, path: StrPath | None) -> Evidence:
     if path is not None:
         return runtimes.read_evidence(Path(path))
     link = ctx.machine.link(ctx.personality)
-    if link is None or link.runtime not in runtimes.RUNTIMES:
+    if link is None or link.runtime == "file":
         cause = f"{ctx.personality} is not linked to a runtime"
         raise SoulgitError("no_evidence", cause, "name its records with `--evidence PATH`")
     return runtimes.read_evidence(link.home, link.runtime)

@@ -118,3 +118,9 @@ def test_a_link_does_not_cost_the_lines(ws, home, evidence, runtime):
     [agent] = ws.adopt().personalities
     ws.using(agent.id).reflect(evidence(tool("exec")))
     assert "Tools used: exec" in (folder / "SOUL.md").read_text()
+
+
+def test_a_soul_with_no_runtime_has_no_model_but_the_rest_is_done(ws, evidence, monkeypatch):
+    monkeypatch.setenv("SOULGIT_ENDPOINT", "not used for the runtime's model")
+    result = ws.reflect(evidence(tool("exec")), model="runtime")
+    assert result.version and "not linked to a runtime" in result.problems[0]
