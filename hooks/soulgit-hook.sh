@@ -3,9 +3,10 @@
 # Run the hook that was here before, if any. Its refusal stands.
 chain() {
     earlier="$hooks/$1.before-soulgit"
+    chained="$PWD $1"
     shift
     # It may be a hook manager that calls a copy of this hook in turn, which must not call it again.
-    [ ! -x "$earlier" ] || [ "$SOULGIT_CHAINED" = "$earlier" ] || SOULGIT_CHAINED=$earlier "$earlier" "$@"
+    [ ! -x "$earlier" ] || [ "$SOULGIT_CHAINED" = "$chained" ] || SOULGIT_CHAINED=$chained "$earlier" "$@"
 }
 
 # True unless `git diff` with these arguments shows a soul, a genesis or the policy.
