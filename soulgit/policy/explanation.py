@@ -1,6 +1,6 @@
 """The cause of a change to a file. Trust needs recorded calls that give exactly the new bytes; doubt does not."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache
@@ -47,7 +47,8 @@ def explain(
 
     accounts = []
     if before != after:
-        accounts = [_account(talk, path, moves) for moves in _replays(talk.files, path, before, after, playable)]
+        judge = cache(talk.judge)
+        accounts = [_account(talk, judge, path, moves) for moves in _replays(talk.files, path, before, after, playable)]
     # Where the records can be read in several ways, the least trusted reading stands, and then the fullest.
     steps = max(filter(None, accounts), key=lambda steps: (max(map(_distrust, steps)), len(steps)), default=None)
     if steps:
@@ -92,13 +93,13 @@ def _replays(
                     yield list(moves)
 
 
-def _account(talk: Conversations, path: str, moves: list[_Move]) -> list[Step] | None:
+def _account(talk: Conversations, judge: Callable[..., Step], path: str, moves: list[_Move]) -> list[Step] | None:
     """One step for each turn. None if a trusted call only carried along what somebody else had written."""
     steps: list[Step] = []
     for act, before, after in moves:
         if before == after:
             continue
-        step = talk.judge(act, before, after)
+        step = judge(act, before, after)
         if not step.cause.is_doubted and _was_already_there(talk, path, act, NewText.of(before, after)):
             return None
         if steps and steps[-1].turn == step.turn:

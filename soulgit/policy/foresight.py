@@ -30,13 +30,15 @@ def foresee(
     guarded: Iterable[str],
     resolve: Resolver = str,
 ) -> Forecast:
-    """Judge `call` as the next in the newest turn of `session`. With no such turn the cause is `unknown`.
+    """Judge `call` as the next in the running turn of `session`. With no such turn the cause is `unknown`.
 
     `live` has the guarded files that exist, by absolute path. Only those that the call names are looked up.
     """
     turns = list(turns)
     files = Files([*guarded], resolve)
     recorded = [index for index, turn in enumerate(turns) if turn.session == session]
+    if recorded and turns[recorded[-1]].ended:
+        recorded = []  # The turn that makes this call has not reached the records yet.
     if recorded:
         turn = turns[recorded[-1]]
         turn = turns[recorded[-1]] = replace(turn, calls=(*_calls_before(call, turn), call))

@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 # Chinese, Japanese and Thai have no spaces, so each pair of characters counts as a word.
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
@@ -53,7 +53,7 @@ def _plain(text: str) -> str:
     return text.casefold()
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32_768)
 def _stem(word: str) -> str:
     return re.sub(r"(?<=...)(?:ments?|ing|ies|ied|ed|es|ly|s|e)$|(?<=....)y$", "", word)[:6]
 
@@ -65,6 +65,35 @@ def _stems(text: str) -> list[str]:
 def only_agrees(words: str) -> bool:
     """Whether a message asks for nothing by itself, like "yes, do that" or "thanks"."""
     return _AGREEING.issuperset(_words(words))
+
+
+class Words:
+    """A passage, prepared once for any number of searches."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def plain(self) -> str:
+        return _plain(self._text)
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        positions = defaultdict(list)
+        for position, stem in enumerate(_stems(self._text)):
+            positions[stem].append(position)
+        return positions
+
+    def has_together(self, stems: Iterable[str], needed: int, span: int) -> bool:
+        last_seen: dict[str, int] = {}
+        hits = sorted((position, stem) for stem in stems for position in self.positions[stem])
+        for position, stem in hits:
+            last_seen[stem] = position
+            if len(last_seen) >= needed:
+                last_seen = {other: seen for other, seen in last_seen.items() if seen > position - span}
+                if len(last_seen) >= needed:
+                    return True
+        return False
 
 
 @dataclass(frozen=True)
@@ -92,20 +121,17 @@ class NewText:
             tuple(added), tuple(telling[:_MOST_SENTENCES]), frozenset(mark for mark in marks if mark not in familiar)
         )
 
-    def traces_to(self, passage: str) -> bool:
-        if self.marks:
-            plain = _plain(passage)
-            if any(mark in plain and re.search(rf"\b{re.escape(mark)}\b", plain) for mark in self.marks):
+    def traces_to(self, passage: Words) -> bool:
+        for mark in self.marks:
+            if mark in passage.plain and re.search(rf"\b{re.escape(mark)}\b", passage.plain):
                 return True
-        if not self.sentences:
-            return False
-        stems = _stems(passage)
-        present = set(stems)
         for sentence in self.sentences:
+            # Two fifths of a sentence's words and at least three, or both of two side by side.
             needed, span = max(3, (2 * len(sentence) + 4) // 5), max(_NEARBY, 2 * len(sentence))
             if len(sentence) == 2:
                 needed, span = 2, 3
-            if len(sentence & present) >= needed and _occur_together(sentence, stems, needed, span):
+            shared = sentence & passage.positions.keys()
+            if len(shared) >= needed and passage.has_together(shared, needed, span):
                 return True
         return False
 
@@ -117,19 +143,3 @@ class NewText:
 
 def _lines(data: bytes | None) -> dict[str, None]:
     return dict.fromkeys(line.strip() for line in (data or b"").decode(errors="replace").splitlines())
-
-
-def _occur_together(wanted: frozenset[str], stems: Iterable[str], needed: int, span: int) -> bool:
-    hits = [(position, stem) for position, stem in enumerate(stems) if stem in wanted]
-    inside: Counter[str] = Counter()
-    first = 0
-    for position, stem in hits:
-        inside[stem] += 1
-        while hits[first][0] <= position - span:
-            inside[hits[first][1]] -= 1
-            if not inside[hits[first][1]]:
-                del inside[hits[first][1]]
-            first += 1
-        if len(inside) >= needed:
-            return True
-    return False

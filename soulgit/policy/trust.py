@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 from soulgit.policy.cause import Cause, Details, Kind, Step
 from soulgit.policy.paths import Files
 from soulgit.policy.tools import effect_of
 from soulgit.policy.tools.effect import Effect
-from soulgit.policy.tracing import NewText, only_agrees
+from soulgit.policy.tracing import NewText, Words, only_agrees
 from soulgit.policy.turns import Call, Turn
 
 # A call with no result is taken to be over after this long. It is how long the runtimes wait for an approval.
 LONGEST_CALL = timedelta(minutes=10)
 # Bounds the search for new text, which goes back from the newest passage.
-_MOST_CHARACTERS = 1_000_000
+_MOST_CHARACTERS = 600_000
 _MOST_SOURCES = 8
 
 
@@ -56,6 +56,7 @@ class Conversations:
         self.files = files
         self._owners = {_comparable(owner) for owner in owners}
         self._acts = {id(turn): [Act(turn, index) for index in range(len(turn.calls))] for turn in self.turns}
+        self._passage = cache(Words)
         self.acts = [act for acts in self._acts.values() for act in acts]
 
     def speaker(self, turn: Turn) -> Kind:
@@ -118,12 +119,12 @@ class Conversations:
         """The outside content of every conversation that went on between these times."""
         sessions = {turn.session for turn in self.turns if turn.time <= until and (turn.ended or until) >= since}
         turns = [turn for turn in self.turns if turn.session in sessions and turn.time <= until]
-        return [source for turn in turns for source in self._sources(turn)]
+        return [source for turn in turns for source in (*self._sources(turn), *self._planted(turn))]
 
     def first_seen(self, new: NewText, sources: list[Source]) -> Source | None:
         found, room = None, _MOST_CHARACTERS
         for source in sorted(sources, key=lambda source: source.turn.time)[::-1]:
-            if room > 0 and new.traces_to(source.text):
+            if room > 0 and new.traces_to(self._passage(source.text)):
                 found = source
             room -= len(source.text)
         return found

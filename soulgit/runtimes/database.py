@@ -1,7 +1,7 @@
 """Reading a SQLite database that its runtime may be writing."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -37,12 +37,13 @@ def is_database(path: Path) -> bool:
 
 
 @contextmanager
-def open_database(path: Path) -> Iterator[Database]:
+def open_database(path: Path, timeout: float = 5, give_up: Callable[[], bool] | None = None) -> Iterator[Database]:
     """One consistent, read-only view. `immutable=1` or a copy would miss the rows still in the write-ahead log."""
     try:
         uri = f"{path.absolute().as_uri()}?mode=ro"
-        with closing(sqlite3.connect(uri, uri=True, timeout=5, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(uri, uri=True, timeout=timeout, isolation_level=None)) as connection:
             connection.text_factory = lambda data: data.decode(errors="replace")
+            connection.set_progress_handler(give_up, 1000)
             _load_schema(connection)
             connection.execute("BEGIN")
             yield Database(path, connection)

@@ -26,6 +26,8 @@ class Lines:
         self.path = path
         self.only: bytes | None = None
         """Once set to a lower-case word, lines without it are passed over unparsed."""
+        self.has_damage = False
+        """Whether a line was passed over, other than a last one that is still being written."""
         self._file = file
         self._size = file.seek(0, io.SEEK_END)
         self._offset = 0
@@ -54,6 +56,7 @@ class Lines:
                     yield record
                 else:
                     cut = last and line.lstrip().startswith(b"{") and not line.rstrip().endswith(b"}")
+                    self.has_damage |= not last
                     self.skip("it is the last, and is cut off" if cut else record)
 
     def skip(self, cause: str) -> None:
@@ -91,6 +94,7 @@ class Lines:
             last = start + block.rfind(b"\n") + 1
             if line_end - last > MAX_LINE_BYTES:
                 self._offset = last
+                self.has_damage = True
                 self.skip(f"it is longer than {MAX_LINE_BYTES // 2**20} MiB")
                 line_end = last - 1
             first = start + block.find(b"\n") + 1 if start else 0

@@ -8,6 +8,7 @@ LIVE = {SOUL: OLD, f"{SKILL}/SKILL.md": b"Brew.\n", f"{SKILL}/notes.md": b"Green
 
 
 def forecast(planned, *turns, session=OWNER):
+    turns = [replace(each, ended=None) for each in turns]
     return foresee(replace(planned, time=at(50), ended=None), session, turns, LIVE, owners=[OWNER], guarded=GUARDED)
 
 
@@ -45,3 +46,8 @@ def test_an_edit_that_cannot_be_worked_out_is_named():
         call("patch", path=SOUL, old_string="zzz", new_string="y"), turn("hi", sender=STRANGER, session=OWNER)
     )
     assert (found.steps, found.unclear, found.turn.cause.kind) == ({}, (SOUL,), "stranger")
+
+
+def test_a_finished_turn_vouches_for_no_further_call():
+    found = foresee(adding("- Short."), OWNER, [turn("be brief")], LIVE, owners=[OWNER], guarded=GUARDED)
+    assert found.steps[SOUL].cause.kind == "unknown"

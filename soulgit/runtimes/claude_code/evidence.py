@@ -8,7 +8,7 @@ from soulgit.runtimes.runtime import Record, dig
 from soulgit.soul.evidence import CLI, Evidence
 
 _NOT_A_PERSON = ("isMeta", "isCompactSummary", "isSidechain")
-_ECHOES = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<channel ", "[Request interrupted")
+ECHOES = ("<command-", "<local-command-", "<bash-", "<task-notification>", "<channel ", "[Request interrupted")
 
 
 def files(folder: Path) -> list[Path]:
@@ -35,13 +35,13 @@ def read(files: list[Path]) -> Evidence:
                         recent.call(call.get("name"), utc(record.get("timestamp")), str(call.get("id")) in failed)
             elif results := blocks(content, "tool_result"):
                 failed.update(str(result.get("tool_use_id")) for result in results if result.get("is_error"))
-            elif kind == "user" and _is_typed(record):
+            elif kind == "user" and is_typed(record):
                 text, stamp = text_of(content), record.get("timestamp")
-                if not text.startswith(_ECHOES) and recent.is_new(str(stamp), hash(text)):
+                if not text.startswith(ECHOES) and recent.is_new(str(stamp), hash(text)):
                     recent.said(text, CLI, utc(stamp), direct=True)
     return recent.evidence()
 
 
-def _is_typed(record: Record) -> bool:
+def is_typed(record: Record) -> bool:
     """A task's report, another agent's message and a bridged chat all arrive as the user's lines."""
     return not any(map(record.get, _NOT_A_PERSON)) and dig(record, "origin", "kind") in (None, "human")

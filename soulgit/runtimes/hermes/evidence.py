@@ -37,7 +37,7 @@ _EXIT_CODE = re.compile(r'"exit_code": ?(-?\d{1,9})')
 _HARMLESS_EXIT = re.compile(r'"exit_code_meaning": ?"[^"]*not an error')
 
 
-class _Speaker(NamedTuple):
+class SessionUser(NamedTuple):
     sender: str
     direct: bool | None
 
@@ -65,8 +65,8 @@ def read(files: list[Path]) -> Evidence:
                         index, code = waiting
                         recent.calls[index] = replace(recent.calls[index], failed=command_failed(_command(call), code))
             elif role == "user" and recent.is_new(session, stamp, hash(text)):
-                speaker = speakers.get(session, _Speaker("", None))
-                words = _words(text)
+                speaker = speakers.get(session, SessionUser("", None))
+                words = own_words(text)
                 if speaker and words is not None:
                     recent.said(words, speaker.sender, utc(stamp), speaker.direct)
     return recent.evidence()
@@ -99,33 +99,33 @@ def _command(call: object) -> object:
     return dig(json_in(arguments), "command")
 
 
-def _speakers(database: Database) -> dict[str, _Speaker | None]:
+def _speakers(database: Database) -> dict[str, SessionUser | None]:
     """Who the user of each session is; None for a machine."""
     optional = dict.fromkeys(("source", "user_id", "session_key", "chat_id", "chat_type", "origin_json"), "NULL")
     rows = database.query(f"SELECT {database.select('sessions', 'id', **optional)} FROM sessions")
-    return {session: _speaker(*(str(value or "") for value in values)) for session, *values in rows}
+    return {session: speaker_of(*(str(value or "") for value in values)) for session, *values in rows}
 
 
-def _speaker(source: str, user: str, key: str, chat: str, chat_type: str, origin: str) -> _Speaker | None:
+def speaker_of(source: str, user: str, key: str, chat: str, chat_type: str, origin: str) -> SessionUser | None:
     if source in _MACHINES or chat_type == "webhook":
         return None
     if source in _TERMINALS:
-        return _Speaker(CLI, True)
+        return SessionUser(CLI, True)
     # A key is `agent:PROFILE:SOURCE:CHAT_TYPE:CHAT[:THREAD][:USER]`.
     chat_type = chat_type or "".join(key.split(":")[3:4])
     direct = None
     if chat_type:
         direct = chat_type == "dm"
     if not user:
-        return _Speaker("", direct)
+        return SessionUser("", direct)
     own_endings = tuple(f":{name}" for name in (user, user.partition("@")[0], dig(json_in(origin), "user_id_alt")))
     if direct is False and not key.endswith(own_endings):
         # Everyone in the chat shares this session, whose user is only the one who spoke first.
-        return _Speaker(f"{source}:group:{chat}", False)
-    return _Speaker(sender_id(source, user), direct)
+        return SessionUser(f"{source}:group:{chat}", False)
+    return SessionUser(sender_id(source, user), direct)
 
 
-def _words(content: object) -> str | None:
+def own_words(content: object) -> str | None:
     """What the person wrote themselves; None if no person wrote this."""
     if isinstance(content, str) and content.startswith("\0json:"):
         content = json_in(content.removeprefix("\0json:"))

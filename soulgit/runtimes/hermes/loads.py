@@ -29,7 +29,7 @@ def loads(agent: Agent) -> Loads:
     config = settings(agent.home, unguardable)
     variables = {**os.environ, **read_dotenv(agent.home / ".env", unguardable)}
     files = [*inside("record", "memories/MEMORY.md", "memories/USER.md", capped=True), *inside("record", "skills/**")]
-    if project := _working_folder(agent, config, variables, unguardable):
+    if project := working_folder(agent, config, variables, unguardable):
         files += _project_files(agent, project)
     for value in several(dig(config, "skills", "external_dirs")):
         folder = path_setting(substituted(str(value), variables), agent.home)
@@ -40,7 +40,7 @@ def loads(agent: Agent) -> Loads:
     return Loads(distinct(files), tuple(unguardable), (agent.home / CONFIG, agent.home / ".env"))
 
 
-def _working_folder(agent: Agent, config: Record, variables: dict[str, str], notes: list[str]) -> Path | None:
+def working_folder(agent: Agent, config: Record, variables: dict[str, str], notes: list[str]) -> Path | None:
     """Where the gateway looks for project files. With no setting, that is the user's home."""
     locator = Locator(root_of(agent.home), ".hermes", agent.home / CONFIG, variables, Path.home())
     values = [dig(config, "terminal", "cwd"), variables.get("TERMINAL_CWD"), variables.get("MESSAGING_CWD")]

@@ -42,7 +42,7 @@ def read(files: list[Path]) -> Evidence:
 
 def _read_session(lines: Lines, key: str, recent: Recent) -> None:
     attended = key.partition(":")[0] not in _UNATTENDED
-    sender, direct = _speaker(key)
+    sender, direct = speaker_of(key)
     results: dict[str, str] = {}
     for record in records(lines, recent):
         role = record.get("role")
@@ -57,10 +57,10 @@ def _read_session(lines: Lines, key: str, recent: Recent) -> None:
                 result = results.pop(str(dig(call, "id")), "")
                 recent.call(dig(call, "function", "name"), time, _failed(dig(call, "function"), result))
         elif role == "user" and attended and not any(record.get(mark) not in (None, False) for mark in _NOT_SPEECH):
-            recent.said(_words(record), sender, utc(record.get("timestamp"), local=True), direct)
+            recent.said(own_words(record), sender, utc(record.get("timestamp"), local=True), direct)
 
 
-def _speaker(key: str) -> tuple[str, bool | None]:
+def speaker_of(key: str) -> tuple[str, bool | None]:
     channel, _, chat = key.partition(":")
     if channel == "cli":
         return CLI, True
@@ -81,7 +81,7 @@ def _failed(function: object, result: str) -> bool:
     return result.startswith("Error")
 
 
-def _words(record: Record) -> str:
+def own_words(record: Record) -> str:
     """Without the message that they answer, and the context that nanobot adds."""
     words = text_of(record.get("content"))
     added = dig(record, "_runtime_context", "suffix") or text_of(dig(record, "_runtime_context", "blocks"))

@@ -73,9 +73,9 @@ def read(files: list[Path]) -> Evidence:
                 outcome = outcomes.pop(key, _Outcome())
                 if call.get("name") != _DISPATCHER or key not in dispatched:
                     _add_call(recent, call.get("name"), call.get("arguments"), outcome, utc(stamp))
-        elif role == "user" and _is_person(session, message):
+        elif role == "user" and is_person(session, message):
             words = _CONTEXT.sub("", text_of(message.get("content")), count=1)
-            sender, direct = _speaker(session, message)
+            sender, direct = speaker_of(session, message)
             if sender or not words.startswith(_PROMPTS):
                 recent.said(words, sender, utc(stamp), direct)
     _complete_senders(recent)
@@ -90,7 +90,7 @@ def _add_call(recent: Recent, name: object, arguments: object, outcome: _Outcome
         recent.call(name, time, outcome.failed(arguments))
 
 
-def _is_person(session: Session, message: Record) -> bool:
+def is_person(session: Session, message: Record) -> bool:
     identity = dig(message, "__openclaw", "senderIdentity")
     return (
         dig(message, "provenance", "kind") in (None, "external_user")
@@ -99,7 +99,7 @@ def _is_person(session: Session, message: Record) -> bool:
     )
 
 
-def _speaker(session: Session, message: Record) -> tuple[str, bool | None]:
+def speaker_of(session: Session, message: Record) -> tuple[str, bool | None]:
     """Direct chats of every channel share the session `main`, so the message's own channel comes first."""
     facts = message.get("__openclaw")
     channel = dig(facts, "transport", "channel") or dig(facts, "senderIdentity", "pluginId")
