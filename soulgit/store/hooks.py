@@ -1,5 +1,6 @@
 """Installing the git hooks beside any that are already there."""
 
+import os
 import shlex
 import sys
 from collections.abc import Iterable
@@ -67,10 +68,10 @@ def are_installed(git: Git) -> bool:
 def uninstall(git: Git, names: Iterable[str] = HOOKS) -> HookReport:
     folder = hooks_folder(git)
     hooks = [hook for name in names for hook in (folder / name, folder / f"{name}{_LEGACY}") if _is_ours(hook)]
-    chained = [hook for hook in hooks if _chained(hook).exists() or _chained(hook).is_symlink()]
+    chained = [hook for hook in hooks if os.path.lexists(_chained(hook))]
     with writing_to(folder):
         for hook in hooks:
-            if hook in chained:
+            if os.path.lexists(_chained(hook)):
                 _chained(hook).replace(hook)
             else:
                 hook.unlink()
