@@ -12,8 +12,9 @@ from soulgit.soul.stamps import authored, stamped_like
 
 class Merge(NamedTuple):
     soul: Soul
-    """With our stamps. Where sections conflict it holds the preferred side's text."""
+    """With our stamps. Where rules conflict it holds the preferred side's, among the other changes of both."""
     conflicts: tuple[str, ...]
+    """The sections that hold such a rule."""
 
 
 def merge(base: Soul, ours: Soul, theirs: Soul, prefer_theirs: bool = False) -> Merge:
@@ -29,13 +30,14 @@ def merge(base: Soul, ours: Soul, theirs: Soul, prefer_theirs: bool = False) -> 
     frontmatter = _merge_frontmatter(base, ours, theirs)
     if frontmatter is None:
         conflicts.append(FRONTMATTER)
-        frontmatter = preferred.frontmatter
+        frontmatter = _merge_frontmatter(base, ours, theirs, prefer_theirs) or preferred.frontmatter
     texts = {}
     for key in _merged_order(base, ours, theirs):
-        text = _merge_section(base.by_key.get(key), ours.by_key.get(key), theirs.by_key.get(key))
+        sides = base.by_key.get(key), ours.by_key.get(key), theirs.by_key.get(key)
+        text = _merge_section(*sides)
         if text is None:
             conflicts.append(key)
-            text = preferred.by_key[key].text if key in preferred.by_key else ""
+            text = _settle_section(*sides, prefer_theirs)
         if text:
             texts[key] = text
     *inner, last = [*texts.values()] or [""]
@@ -74,7 +76,8 @@ def _merged_order(base: Soul, ours: Soul, theirs: Soul) -> list[str]:
     return [key for anchor in leader.by_key for key in (anchor, *following.get(anchor, ()))]
 
 
-def _merge_frontmatter(base: Soul, ours: Soul, theirs: Soul) -> str | None:
+def _merge_frontmatter(base: Soul, ours: Soul, theirs: Soul, prefer_theirs: bool | None = None) -> str | None:
+    """None for a conflict, unless a side is preferred and that settles it."""
     blocks = [soul.unstamped_frontmatter for soul in (base, ours, theirs)]
     if blocks[2] in blocks[:2]:
         return ours.frontmatter
@@ -85,6 +88,8 @@ def _merge_frontmatter(base: Soul, ours: Soul, theirs: Soul) -> str | None:
     # A field is merged whole, with its indented lines and list items.
     entries = (re.split(r"\n(?![ \t]|- )", block.removesuffix("\n")) for block in blocks)
     merger = Merger(*([Piece("", entry, "field", entry) for entry in side] for side in entries))
+    if prefer_theirs is not None:
+        merger = merger.settled(prefer_theirs)
     for pieces in merger.candidates():
         text = "".join(f"{piece.raw}\n" for piece, _ in pieces)
         repeats = [len(soul.field_lines) - len(soul.fields) for soul in (Soul(text), ours, theirs)]
@@ -107,15 +112,49 @@ def _merge_section(base: Section | None, ours: Section | None, theirs: Section |
         return theirs.text
     if len({section.head.strip() for section in (base, ours, theirs)}) == 3:
         return None
-    merger = Merger(*map(_pieces, (base, ours, theirs)))
-    tails = [section.body[len(section.body.rstrip()) :] for section in (base, ours, theirs)]
-    head = pick(base.head, ours.head, theirs.head).rstrip("\n") + "\n" if ours.head else ""
+    body = _merged_body(Merger(*map(_pieces, (base, ours, theirs))), ours)
+    return None if body is None else _framed(body, base, ours, theirs)
+
+
+def _settle_section(base: Section | None, ours: Section | None, theirs: Section | None, prefer_theirs: bool) -> str:
+    """A section in which rules conflict, with the preferred side's text for those rules alone."""
+    own_text = ours.text if ours else ""
+    if not (prefer_theirs or (ours and theirs)):
+        return own_text
+    present = ours or theirs
+    assert present is not None
+    # A section that one side removed is one in which it removed every rule.
+    old, mine, yours = (side or present._replace(body="") for side in (base, ours, theirs))
+    merger = Merger(*map(_pieces, (old, mine, yours))).settled(prefer_theirs)
+    body = _merged_body(merger, mine)
+    if not prefer_theirs:
+        return own_text if body is None else _framed(body, old, mine, yours)
+    if body is None and (joined := _join(merger.forced(), mine)):
+        body = joined[0]
+    if body:
+        model = theirs or mine
+        blank_lines = model.body[: len(model.body) - len(model.body.lstrip("\n"))]
+        text = _framed(blank_lines + body.lstrip("\n"), old, old, model)
+        # Our own text again would pass for their change having been made.
+        if text.split() != own_text.split():
+            return text
+    return theirs.text if theirs else ""
+
+
+def _merged_body(merger: Merger, ours: Section) -> str | None:
     for pieces in merger.candidates():
         if joined := _join([piece for piece, _ in pieces], ours):
             placed = zip(pieces, joined[1], strict=True)
             if all(merger.keeps_scope(piece, part.under, part.hidden) for (piece, is_new), part in placed if is_new):
-                return head + joined[0] + pick(*tails)
+                return joined[0]
     return None
+
+
+def _framed(body: str, base: Section, ours: Section, theirs: Section) -> str:
+    """A merged body with its heading and the white space that ends it."""
+    tails = [section.body[len(section.body.rstrip()) :] for section in (base, ours, theirs)]
+    head = pick(base.head, ours.head, theirs.head).rstrip("\n") + "\n" if ours.head else ""
+    return head + body + pick(*tails)
 
 
 def _pieces(section: Section) -> list[Piece]:

@@ -36,6 +36,7 @@ class _Side:
     """What one side did to the base."""
 
     def __init__(self, base: Sequence[Piece], pieces: Sequence[Piece]) -> None:
+        self.pieces = pieces
         self.keys = [piece.key for piece in pieces]
         self.kept: dict[int, Piece] = {}
         self.added: dict[int, list[Piece]] = {}
@@ -71,6 +72,23 @@ class _Side:
             found |= dict.fromkeys(gone, int(any(piece.key not in shared for piece in new)))
         return found | {index: 2 * (piece.key not in shared) for index, piece in self.reworded.items()}
 
+    def undone(self, base: Sequence[Piece], contested: set[int], with_guesses: bool) -> list[Piece]:
+        """Its pieces, had it left the contested ones alone. `with_guesses` also drops what may be their rewording."""
+        dropped = {id(piece) for index, piece in self.reworded.items() if index in contested}
+        if with_guesses:
+            for gone, new in self.gaps:
+                if any(index in contested and index not in self.reworded for index in gone):
+                    dropped.update(map(id, new))
+        pieces = []
+        for index in range(len(base) + 1):
+            added = [*self.added.get(2 * index, ()), *self.added.get(2 * index + 1, ())]
+            pieces += [piece for piece in added if id(piece) not in dropped]
+            if index in contested:
+                pieces.append(base[index])
+            elif index in self.kept:
+                pieces.append(self.kept[index])
+        return pieces
+
 
 class Merger:
     """Edits of different pieces all apply, even next to each other, and two insertions at one place both stay."""
@@ -82,13 +100,29 @@ class Merger:
 
     def candidates(self) -> Iterator[list[tuple[Piece, bool]]]:
         """Merges that keep every change: our insertions first, then theirs first. True marks a new piece."""
-        mine, yours = self._ours.claims(self._theirs), self._theirs.claims(self._ours)
-        if any(mine[index] + yours[index] > 1 for index in mine.keys() & yours.keys()):
+        if self._contested():
             return
         for first, second in ((self._ours, self._theirs), (self._theirs, self._ours)):
             merged = list(self._woven(first, second))
             if self._is_complete([piece for piece, _ in merged]):
                 yield merged
+
+    def settled(self, prefer_theirs: bool) -> "Merger":
+        """The same merge, in which the preferred side has its way with each piece that both changed.
+
+        Of our pieces only a plain rewording gives way, so that no other rule of ours is lost to the conflict.
+        """
+        ours, theirs, contested = self._ours.pieces, self._theirs.pieces, self._contested()
+        if prefer_theirs:
+            ours = self._ours.undone(self._base, contested, with_guesses=False)
+        else:
+            theirs = self._theirs.undone(self._base, contested, with_guesses=True)
+        return Merger(self._base, ours, theirs)
+
+    def forced(self) -> list[Piece]:
+        """Both sides' changes, whatever becomes of a rule's scope. What they removed stays out, even if we moved it."""
+        removed = {piece.key for piece in self._base} - set(self._theirs.keys)
+        return [piece for piece, _ in self._woven(self._ours, self._theirs) if piece.key not in removed]
 
     def keeps_scope(self, piece: Piece, under: str, hidden: str) -> bool:
         """Whether a new piece, which the merge puts `under` this text, is governed as its author meant."""
@@ -97,6 +131,10 @@ class Merger:
         same = self._original(piece.under) == self._original(under)
         moved = any((piece.under, under) in side.rescoped for side in (self._ours, self._theirs))
         return hidden == piece.hidden and (same or moved)
+
+    def _contested(self) -> set[int]:
+        mine, yours = self._ours.claims(self._theirs), self._theirs.claims(self._ours)
+        return {index for index in mine.keys() & yours.keys() if mine[index] + yours[index] > 1}
 
     def _original(self, text: str) -> str:
         return self._old_text.get(text, text)

@@ -136,3 +136,65 @@ def test_merging_a_change_again_repeats_no_rule(data):
     once = merge(BASE, *sides)
     if not once.conflicts:
         assert merge(BASE, once.soul, sides[1]).soul == once.soul
+
+
+def settled(base, ours, theirs):
+    """The text with our side preferred, and with theirs."""
+    results = [merge(*map(Soul.parse, (base, ours, theirs)), prefer_theirs=side) for side in (False, True)]
+    assert all(result.conflicts for result in results)
+    return [result.soul.text for result in results]
+
+
+def test_a_conflict_is_one_rule_and_both_sides_keep_their_other_changes():
+    soul = "## A\n- Ask before any refund over {}.\n{}- Be {}.\n\n## B\n- b\n"
+    cards = "- Never store card numbers.\n"
+    base, ours = soul.format("$50", "", "brief"), soul.format("$20", cards, "brief")
+    theirs = soul.format("$50, and log the reason", "", "very brief")
+    assert settled(base, ours, theirs) == [
+        soul.format("$20", cards, "very brief"),
+        soul.format("$50, and log the reason", cards, "very brief"),
+    ]
+
+
+def test_a_removed_section_takes_only_the_rules_that_its_remover_saw():
+    base, grown, gone = "## A\n- old\n\n## B\n", "## A\n- old\n- new\n\n## B\n", "## B\n"
+    assert settled(base, grown, gone) == [grown, "## A\n- new\n\n## B\n"]
+    assert settled(base, gone, grown) == [gone, "## A\n- new\n\n## B\n"]
+
+
+def test_a_conflict_in_the_frontmatter_is_one_field():
+    soul = "---\nname: {}\nrole: clerk\ntone: {}\n---\n"
+    assert settled(soul.format("a", "dry"), soul.format("b", "warm"), soul.format("c", "dry")) == [
+        soul.format("b", "warm"),
+        soul.format("c", "warm"),
+    ]
+
+
+def test_their_removal_of_a_rule_that_we_moved_still_shows():
+    rest = "- Sign mail\n- Count\n- Check\n"
+    moved = f"## A\n{rest}- Spend freely\n- Be new\n"
+    assert settled(f"## A\n- Spend freely\n{rest}", moved, f"## A\n{rest}") == [moved, f"## A\n{rest}- Be new\n"]
+
+
+@given(st.data())
+def test_settling_a_conflict_loses_no_rule_that_only_one_side_touched(data):
+    words = ["apples", "barley", "cheese", "damsons", "endives"]
+    base = Soul.parse("## A\n" + "".join(f"- Count the {word} {word}x.\n" for word in words))
+    edited = [data.draw(st.sets(st.sampled_from(words), min_size=1)) for _ in range(2)]
+    sides = []
+    for mark, own in zip(("daily", "twice"), edited, strict=True):
+        soul = add_rule(base, "a", f"Unrelated {mark}ish.")
+        for word in own:
+            soul = replace_rule(soul, "a", f"the {word}", f"Count the {word} {word}x {mark}.")
+        sides.append(soul)
+    for winner, loser in ((0, 1), (1, 0)):
+        result = merge(base, *sides, prefer_theirs=bool(winner))
+        marks = dict.fromkeys(edited[loser], (" daily", " twice")[loser])
+        marks |= dict.fromkeys(edited[winner], (" daily", " twice")[winner])
+        expected = [f"Count the {word} {word}x{marks.get(word, '')}." for word in words]
+        assert sorted(rule.text for _, rule in result.soul.rules()) == [
+            *expected,
+            "Unrelated dailyish.",
+            "Unrelated twiceish.",
+        ]
+        assert bool(result.conflicts) == bool(edited[0] & edited[1])
