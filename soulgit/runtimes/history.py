@@ -27,7 +27,8 @@ _ENVIRONMENT = {
 }
 _LOG = (
     *("log", "--first-parent", "-m", "--raw", "-z", "--no-abbrev", "--no-renames", "--no-follow", "--no-color"),
-    *("--no-ext-diff", "--no-textconv", "--encoding=UTF-8", "--format=%at %ae %s", f"--max-count={MAX_VERSIONS}"),
+    *("--no-ext-diff", "--no-textconv", "--encoding=UTF-8", f"--max-count={MAX_VERSIONS}"),
+    "--format=%H%n%at%n%an%n%ae%n%s%n%b",
 )
 _AGENTS = ("nanobot@dream", "automaton@conway.tech")
 
@@ -84,12 +85,14 @@ def merged(*histories: list[PastVersion]) -> list[PastVersion]:
 
 
 def _version(header: str, data: bytes) -> PastVersion:
-    seconds, email, subject = [*header.split(" ", 2), "", ""][:3]
+    commit, seconds, name, email, subject, body = [*header.split("\n", 5), *[""] * 5][:6]
     source = "external"
     if email in _AGENTS:
         source = "genesis" if subject.startswith(("genesis:", "init:")) else "agent"
     time = utc(int(seconds)) if seconds.isdecimal() else None
-    return PastVersion(data, time or datetime.fromtimestamp(0, UTC), source, subject)
+    return PastVersion(
+        data, time or datetime.fromtimestamp(0, UTC), source, subject, (name, email), commit, body.strip()
+    )
 
 
 def _blobs(folder: Path, ids: set[str]) -> dict[str, bytes]:

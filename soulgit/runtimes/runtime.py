@@ -36,6 +36,11 @@ class PastVersion:
     time: datetime
     source: str
     reason: str
+    author: tuple[str, str] | None = None
+    """A name and an email address. Like the two below, it is known only for a commit."""
+    commit: str = ""
+    body: str = ""
+    """The commit's message below its subject."""
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from soulgit.soul.document import Soul
+from soulgit.soul.names import soul_name
 from soulgit.soul.policy import identity_bullets, locked_parts
-from soulgit.soul.schema import FORMAT, PREAMBLE
+from soulgit.soul.schema import FORMAT
 from soulgit.soul.stamps import version_stamp
 
 
@@ -46,11 +47,6 @@ class SoulModel:
     raw_content: str
     content_hash: str
     sections: list[SectionModel]
-
-
-def soul_name(soul: Soul) -> str:
-    titles = (part.text for part in soul.by_key[PREAMBLE].parts if part.marker.strip() == "#")
-    return soul.fields.get("name") or identity_bullets(soul).get("name") or next(titles, "")
 
 
 def model_of(soul: Soul, genesis: str, alignment: float, version: int | None = None, updated_at: str = "") -> SoulModel:

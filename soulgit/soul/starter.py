@@ -5,7 +5,7 @@ from datetime import datetime
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import ensure_section, set_field, set_section
-from soulgit.soul.model import soul_name
+from soulgit.soul.names import soul_name
 from soulgit.soul.policy import identity_bullets
 from soulgit.soul.schema import FORMAT, STANDARD_SECTIONS
 from soulgit.soul.scores import Genesis

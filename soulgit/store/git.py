@@ -85,8 +85,7 @@ class Git:
         """Who is at the keyboard. It never fails for want of `user.name`."""
         name = os.environ.get("GIT_COMMITTER_NAME") or self.setting("user.name") or _login()
         email = os.environ.get("GIT_COMMITTER_EMAIL") or self.setting("user.email") or ""
-        name, email = (one_line(text.replace("<", "").replace(">", "")).strip(".,:;\"'\\ ") for text in (name, email))
-        return name or "soulgit", email
+        return _as_git_takes(name, email)
 
     def head_branch(self) -> str | None:
         with _reading_refs():
@@ -201,16 +200,17 @@ class Git:
         when: datetime,
         signer: Signer | None = None,
         modes: Mapping[str, int] | None = None,
+        author: tuple[str, str] | None = None,
     ) -> str:
         """Commit the first parent's tree with these files set or removed. No ref moves."""
-        name, email = self.identity()
-        who = pygit2.Signature(name, email or "soulgit@localhost", int(when.timestamp()), 0)
+        who = _signature(self.identity(), when)
+        writer = _signature(_as_git_takes(*author), when) if author else who
         with _writing():
             base = self._tree(parents[0]) if parents else None
             files = {path: Entry(oid, (modes or {}).get(path, 0)) if oid else None for path, oid in blobs.items()}
             tree = self._patched(base, files) or self._stored(self._repo.TreeBuilder().write)
             # Not `create_commit`: when it cannot store the commit, it returns the id all the same.
-            text = str(self._repo.create_commit_string(who, who, message, tree, list(parents)))
+            text = str(self._repo.create_commit_string(writer, who, message, tree, list(parents)))
             if signer is None:
                 return str(self._stored(lambda: self._repo.odb.write(ObjectType.COMMIT, text.encode())))
             signature = signer(text.encode())
@@ -300,6 +300,15 @@ def person(name: str, email: str) -> str:
 
 def is_branch_name(name: str) -> bool:
     return "\0" not in name and bool(pygit2.reference_is_valid_name(f"refs/heads/{name}"))
+
+
+def _as_git_takes(name: str, email: str) -> tuple[str, str]:
+    name, email = (one_line(text.replace("<", "").replace(">", "")).strip(".,:;\"'\\ ") for text in (name, email))
+    return name or "soulgit", email
+
+
+def _signature(who: tuple[str, str], when: datetime) -> pygit2.Signature:
+    return pygit2.Signature(who[0], who[1] or "soulgit@localhost", int(when.timestamp()), 0)
 
 
 def _login() -> str:

@@ -14,6 +14,7 @@ _TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:(.*)", re.S)
 # Commits that release 0.1 stored have no trailer for these two facts. Their words are part of format 1, for good.
 _FORMAT_1_RESTORE = re.compile(r"[a-z0-9_-]+: restore ")
 _FORMAT_1_DELETION = "its personality was deleted"
+_INDENT = "  "
 _SQUASH = "Squashed commit of the following:"
 
 
@@ -34,6 +35,10 @@ class Trailers(NamedTuple):
     rejected_by: str = ""
     unlock: tuple[str, ...] = ()
     imported_from: str = ""
+    imported_commit: str = ""
+    """On a version of an adopted past: its commit in the repository that it came from."""
+    baseline: str = ""
+    """On a genesis that was taken from a version: that version's commit, whose rules retention counts."""
     renamed_from: str = ""
     restores: str = ""
     """On a `restore`: the commit whose text it brings back."""
@@ -46,8 +51,10 @@ class Trailers(NamedTuple):
             if (line := one_line(item))
         ]
 
-    def message(self, subject: str) -> str:
-        return "\n".join([one_line(subject), "", *self.lines(), ""])
+    def message(self, subject: str, body: str = "") -> str:
+        """The body is indented, so that no line of it is read as a trailer."""
+        quoted = [f"{_INDENT}{_CONTROL.sub(' ', line)}".rstrip() for line in body.splitlines()]
+        return "\n".join([one_line(subject), "", *quoted, *[""] * bool(quoted), *self.lines(), ""])
 
 
 _KEYS = {name: "Soul-" + name.replace("_", "-").title() for name in Trailers._fields}
@@ -62,6 +69,13 @@ def one_line(text: str) -> str:
 
 def subject_of(message: str) -> str:
     return one_line(message.lstrip().partition("\n")[0])
+
+
+def body_of(message: str) -> str:
+    """What a message says besides its subject and our trailers."""
+    lines = message.strip().split("\n")[1:]
+    own = [line for line in lines if line.partition(":")[0].lower() not in _NAMES]
+    return "\n".join(line.removeprefix(_INDENT) for line in own).strip()
 
 
 def describe(personality: str, sections: tuple[str, ...], verb: str = "change") -> str:

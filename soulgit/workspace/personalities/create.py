@@ -13,7 +13,7 @@ from soulgit.soul.document import Soul
 from soulgit.soul.edit import set_field, set_section
 from soulgit.soul.encoding import decode
 from soulgit.soul.merge import changed_sections
-from soulgit.soul.model import soul_name
+from soulgit.soul.names import soul_name
 from soulgit.soul.schema import PREAMBLE
 from soulgit.soul.scores import genesis_of
 from soulgit.soul.stamps import rfc3339, stamp

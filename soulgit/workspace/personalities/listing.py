@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from soulgit.errors import SoulgitError
+from soulgit.soul.names import name_in_title, soul_title
 from soulgit.store import layout
 from soulgit.store.metadata import parse
 from soulgit.workspace.core.context import Context, require_creator
@@ -48,7 +49,18 @@ def listed(ctx: Context, id: str) -> Personality:
 def _personality(ctx: Context, id: str, active: bool) -> Personality:
     values, link = committed_metadata(ctx, id), ctx.machine.link(id)
     file = link.file if link else ctx.path / layout.path_of(id)
-    return Personality(id, name_in(values) or id, active, str(file), values)
+    return Personality(id, _name(ctx, id, name_in(values)) or id, active, str(file), values)
+
+
+def _name(ctx: Context, id: str, stored: str) -> str:
+    """Release 0.1 stored a soul's whole title, such as `SOUL.md - Who You Are`, as its name."""
+    if "soul.md" in stored.casefold() or name_in_title(stored) == stored:
+        return name_in_title(stored)
+    history = ctx.store.history
+    latest = history.latest(id, ctx.store.tip())
+    if latest and soul_title(history.blobs.soul(latest.blob)) == stored:
+        return name_in_title(stored)
+    return stored
 
 
 def new_id_for(ctx: Context, id: str) -> str:

@@ -12,7 +12,7 @@ from soulgit.errors import SoulgitError
 from soulgit.machine.folders import StrPath, default_folder
 from soulgit.soul.document import Soul, checked_text
 from soulgit.soul.merge import changed_sections
-from soulgit.soul.model import soul_name
+from soulgit.soul.names import soul_name
 from soulgit.soul.policy import GENESIS
 from soulgit.soul.starter import DEFAULT_GENESIS, starter
 from soulgit.soul.validate import introduced

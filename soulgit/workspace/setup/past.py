@@ -8,7 +8,7 @@ from soulgit.errors import SoulgitError
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections
-from soulgit.soul.model import soul_name
+from soulgit.soul.names import soul_name
 from soulgit.soul.schema import MAX_REASON_LENGTH
 from soulgit.soul.scores import Genesis, band, genesis_of
 from soulgit.soul.stamps import rfc3339
@@ -21,6 +21,7 @@ from soulgit.workspace.personalities.first_version import check_beside, check_fi
 from soulgit.workspace.review.validation import read_soul
 
 _MOST_NAMED = 10
+_LONGEST_BODY = 20_000
 _FAULTS = {"credential": "holds a credential", "invalid": "is empty", "encoding": "is in no Unicode encoding"}
 _EARLIEST = datetime.fromtimestamp(1, UTC)
 
@@ -31,6 +32,9 @@ class Step(NamedTuple):
     """None for the text as it is now, if nothing recorded it."""
     source: str
     reason: str
+    author: tuple[str, str] | None = None
+    commit: str = ""
+    body: str = ""
 
 
 class Past(NamedTuple):
@@ -62,14 +66,17 @@ def read_past(agent: runtimes.Agent, genesis: str | None) -> Past:
             continue
         # Some patterns need the line breaks that a trailer cannot have.
         reason = mask(one_line(mask(past.reason)))
-        if reason != one_line(past.reason):
+        body = mask(past.body)
+        if reason != one_line(past.reason) or body != past.body:
             notes.append(f"the reason of {rfc3339(past.time)} holds a credential, which is masked")
         if len(reason) > MAX_REASON_LENGTH:
             notes.append(f"the reason of {rfc3339(past.time)} is cut to {MAX_REASON_LENGTH:,} characters")
         if not steps or steps[-1].data != past.data:
-            steps.append(
-                Step(past.data, past.time, past.source, reason[:MAX_REASON_LENGTH] or "no reason was recorded")
-            )
+            reason = reason[:MAX_REASON_LENGTH] or "no reason was recorded"
+            # Where only the runtime's database has a version, the runtime is all that is known of its author.
+            name, email = past.author or (agent.runtime, "")
+            author = mask(name) or "unknown", mask(email)
+            steps.append(Step(past.data, past.time, past.source, reason, author, past.commit, body[:_LONGEST_BODY]))
     if len(notes) > _MOST_NAMED:
         notes[_MOST_NAMED:] = [f"and {len(notes) - _MOST_NAMED} more like these"]
     if not steps or steps[-1].data != soul.to_bytes():
@@ -116,7 +123,9 @@ def import_past(tx: Transaction, personality: str, runtime: str, past: Past) -> 
         soul = Soul.parse(step.data)
         sections = changed_sections(old, soul)
         source = "genesis" if old is None and (is_reborn or step.source == "external") else step.source
-        trailers = Trailers(source, step.reason, (personality,), sections, imported_from=origin)
+        trailers = Trailers(
+            source, step.reason, (personality,), sections, imported_from=origin, imported_commit=step.commit
+        )
         if old is None:
             subject = f"{personality}: first version"
         else:
@@ -124,7 +133,8 @@ def import_past(tx: Transaction, personality: str, runtime: str, past: Past) -> 
         files = {layout.SOUL: step.data, **(beside if old is None else {})}
         blobs = {layout.path_of(personality, name): store.git.write_blob(data) for name, data in files.items()}
         when = min(max(step.time or now, _EARLIEST), now)
-        commit, old = store.git.write_commit((commit,), blobs, trailers.message(subject), when, signer), soul
+        message = trailers.message(subject, step.body)
+        commit, old = store.git.write_commit((commit,), blobs, message, when, signer, author=step.author), soul
         if store.history.progress and count % 100 == 0:
             store.history.progress(f"importing the past of {personality}", count)
     if origin:

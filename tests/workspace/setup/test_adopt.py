@@ -192,6 +192,22 @@ def test_the_past_comes_along_and_no_key_does(put, commit, text, secret, cli):
     assert (result.restored, result.updated, result.notes) == ([], [], []) and file.read_text() == now
 
 
+def test_a_past_keeps_its_authors_hashes_and_messages(put, commit, text, secret, cli, git):
+    file = put(".nanobot/workspace/SOUL.md")
+    commit(file, STOCK, "first draft", 1, "Zoë O'Hara <zoe@example.org>")
+    commit(file, text, f"tighten\n\nAuditors asked.\nKey {secret}\n\nSoul-Source: human", 2, "Lee <lee@example.org>")
+    hashes = git("log", "--format=%H", cwd=file.parent).split()
+    cli("adopt")
+    ws = Workspace.open()
+    form = "--format=%an <%ae> %(trailers:key=Soul-Imported-Commit,valueonly)"
+    assert [git("log", "-1", form, version.commit, cwd=ws.path) for version in ws.log()] == [
+        f"Lee <lee@example.org> {hashes[0]}",
+        f"Zoë O'Hara <zoe@example.org> {hashes[1]}",
+    ]
+    assert "Auditors asked." in git("log", "-1", ws.log()[0].commit, cwd=ws.path) and secret not in objects_of(ws)
+    assert (ws.log()[0].source, cli("verify").status) == ("external", 0)
+
+
 def test_automaton_brings_its_history_and_genesis(put, commit, secret, adopt):
     def version(number, purpose, creator="pat"):
         return f"---\nformat: soul/v1\nversion: {number}\ncreator: {creator}\n---\n# L\n\n## Core Purpose\n{purpose}\n"
