@@ -70,6 +70,8 @@ class Score:
     retention: float
     source: str
     reason: str
+    new_genesis: bool = False
+    """This version set a new genesis, so the scores start afresh."""
 
 
 @dataclass(frozen=True)

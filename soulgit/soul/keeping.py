@@ -1,12 +1,13 @@
 """Going back to an earlier text while keeping what must not go back: locked parts and reflection lines."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from itertools import pairwise
 
 from soulgit.soul.document import Section, Soul
 from soulgit.soul.edit import set_reflection_line
 from soulgit.soul.lineage import Origin, follow
 from soulgit.soul.merge import Merge, merge
+from soulgit.soul.pairing import pair_sections
 from soulgit.soul.policy import GENESIS, identity_bullets
 from soulgit.soul.rules import Part
 from soulgit.soul.schema import FRONTMATTER, REFLECTION_LABELS
@@ -14,11 +15,14 @@ from soulgit.soul.schema import FRONTMATTER, REFLECTION_LABELS
 _GENESIS_SECTION = "genesis_prompt"
 
 
-def with_section(soul: Soul, source: Soul, key: str) -> Soul:
-    """`soul` with one section as `source` has it, or without it if `source` has none."""
+def with_section(soul: Soul, source: Soul, key: str, own_key: str | None = None) -> Soul:
+    """`soul` with one section as `source` has it, or without it if `source` has none.
+
+    `own_key` is what `soul` calls that section, if it goes by another heading there.
+    """
     if key == FRONTMATTER:
         return soul.splice(0, len(soul.frontmatter), source.frontmatter)
-    own, wanted = soul.by_key.get(key), source.by_key.get(key)
+    own, wanted = soul.by_key.get(own_key or key), source.by_key.get(key)
     text = wanted.text if wanted else ""
     if wanted and wanted.head and source.heading_level != soul.heading_level and len(soul.sections) > 1:
         text = f"{'#' * soul.heading_level} {wanted.title}\n{wanted.body}"
@@ -37,6 +41,17 @@ def with_section(soul: Soul, source: Soul, key: str) -> Soul:
     if not below:
         return Soul((above + text).rstrip() + soul.text[len(soul.text.rstrip()) :], soul.form)
     return Soul(above + text + below, soul.form)
+
+
+def renamed_key(key: str, souls: Iterable[Soul]) -> str | None:
+    """What a section of the first soul is called in the last, following it from each to the next. None if it went."""
+    for soul, following in pairwise(souls):
+        if key not in following.by_key:
+            partners = {old.key: new.key for old, new in pair_sections(soul, following) if old and new}
+            if key not in partners:
+                return None
+            key = partners[key]
+    return key
 
 
 def with_locks(soul: Soul, holder: Soul, broken: Collection[str]) -> Soul:

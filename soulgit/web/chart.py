@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import pairwise
 
 from soulgit.results import Score
@@ -9,6 +10,7 @@ from soulgit.results import Score
 MAX_POINTS = 48
 _COLUMNS = 400
 _TICKS = 5
+_STEEPEST = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Chart:
     points: list[Point]
     ticks: list[tuple[float, Score]]
     versions: int
+    restarts: list[tuple[float, Score]]
+    """Where the creator set a new genesis."""
 
 
 def chart_of(scores: Sequence[Score]) -> Chart:
@@ -57,6 +61,7 @@ def chart_of(scores: Sequence[Score]) -> Chart:
         points,
         [(x(index), scores[index]) for index in ticks],
         len(scores),
+        [(x(index), score) for index, score in enumerate(scores) if score.new_genesis],
     )
 
 
@@ -66,6 +71,8 @@ def height(score: float) -> float:
 
 def _fell(scores: Sequence[Score], index: int) -> list[str]:
     before, after = scores[max(index - 1, 0)], scores[index]
+    if after.new_genesis:
+        return []
     return [name for name in ("alignment", "retention") if getattr(after, name) < getattr(before, name)]
 
 
@@ -85,7 +92,7 @@ def _outline(values: list[float]) -> list[int]:
 
 
 def _notable(scores: Sequence[Score]) -> list[int]:
-    """The two ends, and of each stretch between them the steepest fall, else rise, else a decision."""
+    """The landmarks, and of each stretch that has none the steepest fall, else rise, else a decision."""
     if len(scores) <= MAX_POINTS:
         return list(range(len(scores)))
 
@@ -98,5 +105,18 @@ def _notable(scores: Sequence[Score]) -> list[int]:
         middle = stretch[len(stretch) // 2]
         return max(stretch, key=lambda index: weight(index, middle))
 
-    inner = _stretches(len(scores) - 2, MAX_POINTS - 2)
-    return [0, *(pick(range(part.start + 1, part.stop + 1)) for part in inner), len(scores) - 1]
+    marked = _landmarks(scores)
+    inner = [range(part.start + 1, part.stop + 1) for part in _stretches(len(scores) - 2, MAX_POINTS - 2)]
+    return sorted(marked | {pick(stretch) for stretch in inner if not any(index in stretch for index in marked)})
+
+
+def _landmarks(scores: Sequence[Score]) -> set[int]:
+    """The two ends, the latest new genesis, and each score's steepest falls: of all, and of those since then."""
+    start = max((index for index, score in enumerate(scores) if score.new_genesis), default=0)
+    marked = {0, start, len(scores) - 1}
+    for name in ("alignment", "retention"):
+        values = [getattr(score, name) for score in scores]
+        falls = {index: before - after for index, (before, after) in enumerate(pairwise(values), 1) if after < before}
+        for since in {0, start}:
+            marked.update(nlargest(_STEEPEST, (index for index in falls if index > since), falls.__getitem__))
+    return marked

@@ -24,3 +24,8 @@ def test_points_run_from_the_first_version_to_the_last_without_repeats(count):
     versions = [point.score.version for point in chart_of(scores(count, {})).points]
     assert versions == sorted({1, *versions, count})
     assert len(versions) == min(count, MAX_POINTS)
+
+
+def test_each_scores_steepest_fall_has_a_point_though_the_other_fell_further_beside_it():
+    chart = chart_of(scores(300, {150: (0.4, 1.0), 151: (0.4, 0.2), 152: (0.1, 0.2)}))
+    assert [point.score.version for point in chart.points if point.fell] == [150, 151, 152]
