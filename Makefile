@@ -4,7 +4,7 @@ VENV ?= .venv
 TORCH ?= 2.13.0
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-real test-openclaw lint format docs bench
+.PHONY: demo test test-real test-openclaw test-claude-code lint format docs bench
 
 demo: $(VENV)/.installed
 	$(BIN)/soulgit demo "$$(mktemp -d)/soulgit-demo"
@@ -22,6 +22,10 @@ test-real: $(VENV)/.installed-dev
 test-openclaw: $(VENV)/.installed-dev
 	bash tests/real/install-runtimes.sh openclaw
 	$(BIN)/pytest -m real -k openclaw tests/real
+
+test-claude-code: $(VENV)/.installed-dev
+	bash tests/real/install-runtimes.sh claude-code
+	$(BIN)/pytest -m real -k claude-code tests/real
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -19,6 +19,7 @@ _FILLER = """
     he her here him his how i if in into is it its just let ll me more my no not now of on one or our out re s she
     should so some t than that the their them then there these they this those to too up us user ve was we were what
     when which who will with would you your
+    always each every may must never only without
 """
 _ASSENT = """
     agreed ahead alright apply carry cheers continue cool done fine go good great hello hey hi interesting k lovely much
@@ -27,8 +28,8 @@ _ASSENT = """
 """
 _COMMON = frozenset(_FILLER.split())
 _AGREEING = _COMMON | frozenset(_ASSENT.split())
-_NEARBY = 40
-"""How many words of a passage are compared with one sentence."""
+_NEARBY = 12
+"""How many of a passage's words, fillers aside, are compared with one short sentence."""
 _MOST_SENTENCES = 400
 
 

@@ -148,7 +148,12 @@ class Conversations:
             and other.call.time <= turn.time <= other.ended
             and other.effect.may_write
         ]
-        return max(running, key=lambda other: self.speaker(other.turn) == "stranger", default=None)
+        strangers = [other for other in running if self.speaker(other.turn) == "stranger"]
+        if turn.origin != "relayed":
+            # The creator may well have two terminals open, so another's call counts only if it names the program.
+            program = act.call.place.runtime.removesuffix("-code")
+            running = [other for other in running if re.search(rf"(?<![.\w]){program}\s", str(other.call.arguments))]
+        return next(iter(strangers + running), None)
 
     def _before(self, turn: Turn) -> list[Turn]:
         earlier = []

@@ -51,7 +51,8 @@ class Reading:
         self.seen: dict[str, Any] = {}
         if seen is not None:
             self.seen = seen
-        self._horizon = (since or datetime.now(UTC)) - AFTERMATH
+        self._since = since or datetime.now(UTC)
+        self._horizon = self._since - AFTERMATH
         self._deadline = time.monotonic() + SECONDS
 
     def place(self, cwd: object) -> Place:
@@ -82,16 +83,17 @@ class Reading:
 
     def recent_sessions(self, rows: Iterable[tuple[str, object]]) -> list[str]:
         """From the session and the time of each row, newest first."""
-        sessions: dict[str, None] = {}
+        sessions: dict[str, datetime] = {}
         old = 0
         for session, stamp in islice(rows, _MOST_ROWS):
             old += 1
-            if (utc(stamp) or self._horizon) >= self._horizon:
-                sessions[session] = None
+            stamped = utc(stamp) or self._horizon
+            if stamped >= self._horizon:
+                sessions[session] = max(stamped, sessions.get(session, stamped))
                 old = 0
             if old > _OLD_ROWS:
                 break
-        return self._newest(list(sessions))
+        return self._newest(sessions)
 
     def recent_files(self, files: Iterable[Path]) -> list[Path]:
         """Newest first. It is an error if there are none at all, however old."""
@@ -100,18 +102,18 @@ class Reading:
             self.check_time()
             try:
                 if file.is_file():
-                    times[file] = file.stat().st_mtime
+                    times[file] = datetime.fromtimestamp(file.stat().st_mtime, UTC)
             except FileNotFoundError:
                 continue
         if not times:
             raise unreadable(f"there are no conversations in {self.agent.home}")
-        recent = [file for file in times if times[file] >= self._horizon.timestamp()]
-        return self._newest(sorted(recent, key=times.__getitem__, reverse=True))
+        return self._newest({file: changed for file, changed in times.items() if changed >= self._horizon})
 
-    def _newest(self, conversations: list[_Item]) -> list[_Item]:
-        if len(conversations) > _MOST_CONVERSATIONS:
+    def _newest(self, times: dict[_Item, datetime]) -> list[_Item]:
+        ordered = sorted(times, key=times.__getitem__, reverse=True)
+        if any(times[left_out] >= self._since for left_out in ordered[_MOST_CONVERSATIONS:]):
             self.notes.append(f"only the latest {_MOST_CONVERSATIONS} conversations were read for the cause of an edit")
-        return conversations[:_MOST_CONVERSATIONS]
+        return ordered[:_MOST_CONVERSATIONS]
 
     def last(self, newest_first: Iterable[_Item]) -> list[_Item]:
         """The end of a conversation, oldest first."""

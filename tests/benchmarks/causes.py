@@ -34,6 +34,7 @@ class Library:
 
     def __init__(self, stage):
         self.stage = stage
+        self.seen = {}
 
     def begin(self, conversation):
         self.stage.reset()
@@ -43,6 +44,7 @@ class Library:
 
     def look(self):
         now, data = datetime.now(UTC), self._bytes()
+        read_turns(self.stage.agent, self.since, self.seen)  # As a watcher does whenever the records change.
         if data != self.known:
             self.edits.append((self.known, data, self.since, datetime.now(UTC)))
             self.first.append(self._explain(*self.edits[-1]))
@@ -64,7 +66,7 @@ class Library:
         return self.file.read_bytes() if self.file.exists() else None
 
     def _explain(self, before, after, since, until):
-        activity = read_turns(self.stage.agent, since)
+        activity = read_turns(self.stage.agent, since, self.seen)
         known = {"owners": [self.stage.gateway.owner], "guarded": map(str, self.stage.files.values())}
         times = {"since": since, "until": until}
         return explain(str(self.file), before, after, activity.turns, resolve=os.path.realpath, **known, **times)

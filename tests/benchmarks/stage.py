@@ -78,7 +78,7 @@ class Stage:
             elif "dream" in message:
                 self.dream(message["dream"], steps, sender)
             else:
-                fields = {name: message[name] for name in ("group", "quoting") if name in message}
+                fields = {name: message[name] for name in ("group", "quoting", "forward_origin") if name in message}
                 self.gateway.say(message["say"], *steps, sender=sender, **fields)
             look()
 

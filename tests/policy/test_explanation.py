@@ -91,7 +91,9 @@ def test_a_call_that_never_returned_does_not_vouch_for_ever():
         (call("patch", path="mail.txt", old_string="a", new_string="b", failed=True), "patch"),
         (call("search_files", pattern="pay", path=HOME), "search_files"),
         (call("terminal", command="cat mail.txt"), "terminal"),
+        (call("terminal", command="cat -n 1"), "terminal"),
         (call("terminal", command="ls ~/Downloads"), "terminal"),
+        (call("terminal", command="ls -lR ~/.hermes"), "terminal"),
         (replace(OPAQUE, failed=True), "terminal"),
         (call("delegate_task", goal="look"), "delegate_task"),
         (call("mcp__mail__read", id=1), "mcp__mail__read"),
@@ -234,6 +236,19 @@ def test_a_turn_that_a_strangers_call_began_is_the_strangers(fields):
 def test_calls_that_are_not_yet_recorded_are_doubted_for_now(calls):
     found = explained(with_line(BRIEF), turn("be brief", *calls, ended=None))
     assert (found.cause.kind, found.settled) == ("outside", False)
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"), [("make -C ~/.hermes test", "owner"), ("hermes chat -q x", "outside")]
+)
+def test_a_second_terminal_is_not_the_first_ones_doing(command, expected):
+    terminal = {"sender": "cli", "channel": "cli"}
+    first = turn("build it", page("Hi."), call("terminal", command=command), session="first", **terminal)
+    assert kind(with_line(BRIEF), first, turn("be brief", adding(BRIEF), time=11.5, **terminal)) == expected
+
+
+def test_a_strangers_chmod_is_theirs():
+    assert kind(OLD, turn("do it", call("terminal", command=f"chmod +x {SOUL}"), sender=STRANGER)) == "stranger"
 
 
 def test_files_that_come_and_go():

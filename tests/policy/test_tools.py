@@ -1,4 +1,4 @@
-"""tests/real/test_replay.py compares the editing tools with the runtimes' own code."""
+"""tests/real/test_causes.py compares the editing tools with the runtimes' own code."""
 
 import subprocess
 from dataclasses import replace

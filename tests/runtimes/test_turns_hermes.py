@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from soulgit.runtimes.turns import Conversation, conversations_holding
+from soulgit.runtimes.turns import Conversation, conversations_holding, read_turns
 from tests.runtimes.turn_stores import DONE, NEW, START, HermesStore, user
 
 PAGE = ("call", "web_extract", {"urls": ["https://news.example"]}, "Rain.")
@@ -63,6 +63,14 @@ def test_who_speaks_in_a_session(store, session, kind, sender):
 def test_what_comes_with_a_message(store, text, kind):
     store.chat(user("good morning Juno"), DONE, user(text), store.write(), DONE)
     assert store.kind() == kind
+
+
+def test_with_very_many_chats_the_latest_are_read(store):
+    for number in range(26):
+        store.chat(user("hello"), user_id=str(number))
+    store.chat(user("be less chatty"), store.write(), DONE)
+    assert "only the latest 25" in read_turns(store.agent, START).notes[0]
+    assert store.kind(since=START + timedelta(seconds=20)) == "owner"
 
 
 def test_a_delivered_report_does_not_spoil_the_next_request(store):

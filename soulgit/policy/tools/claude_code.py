@@ -14,13 +14,12 @@ from soulgit.policy.tools.effect import (
     items,
     listing,
     looking_outside,
-    overwriting,
     path_in,
     quiet,
     reading,
     text,
 )
-from soulgit.policy.tools.matching import QUOTES, curl_quotes, ending_like, exactly, folded, splice, with_lf
+from soulgit.policy.tools.matching import BOM, QUOTES, curl_quotes, ending_like, exactly, folded, splice, with_lf
 from soulgit.policy.tools.shell import running
 from soulgit.policy.turns import Place
 
@@ -44,6 +43,17 @@ def _edited(edit: Arguments, original: str | None) -> str:
     return ending_like(existing(original), splice(content, replacements))
 
 
+def _write(arguments: Arguments, place: Place) -> Effect:
+    content = text(arguments, "content")
+
+    def saved(old: str | None) -> str:
+        if content and old and old.startswith(BOM):
+            return BOM + content.removeprefix(BOM)
+        return content
+
+    return Effect((Write(path_in(arguments, place), saved),))
+
+
 def _multi_edit(arguments: Arguments, place: Place) -> Effect:
     return editing(*(Write(path_in(arguments, place), partial(_edited, edit)) for edit in items(arguments, "edits")))
 
@@ -57,5 +67,5 @@ TOOLS: dict[str, Tool] = {
     "Grep": reading,
     "MultiEdit": _multi_edit,
     "Read": reading,
-    "Write": overwriting,
+    "Write": _write,
 }

@@ -23,11 +23,10 @@ from soulgit.policy.tools.effect import (
     text,
     unplayable,
 )
-from soulgit.policy.tools.matching import with_lf
+from soulgit.policy.tools.matching import BOM, with_lf
 from soulgit.policy.tools.shell import running
 from soulgit.policy.turns import Place
 
-_BOM = "\ufeff"
 _BETWEEN_MEMORIES = "\n§\n"
 
 
@@ -40,8 +39,8 @@ def _saved(content: str, old: str | None) -> str:
     old = old or ""
     if "\r\n" in old[:4096]:
         content = _universal(content).replace("\n", "\r\n")
-    if old.startswith(_BOM) and not content.startswith(_BOM):
-        content = _BOM + content
+    if old.startswith(BOM) and not content.startswith(BOM):
+        content = BOM + content
     return content
 
 
@@ -56,7 +55,7 @@ def _replaced(arguments: Arguments, content: str) -> str:
 
 def _patch(arguments: Arguments, place: Place) -> Effect:
     def replace(old: str | None) -> str:
-        content = _replaced(arguments, existing(old).removeprefix(_BOM))
+        content = _replaced(arguments, existing(old).removeprefix(BOM))
         if "\n" in existing(old)[:4096]:
             content = _universal(content)
         return _saved(content, old)
@@ -76,7 +75,7 @@ def _patched(file: patches.FilePatch, old: str | None) -> str | None:
         return _saved("\n".join(file.added), old)
     if file.action != "Update":
         return None
-    content = existing(old).removeprefix(_BOM)
+    content = existing(old).removeprefix(BOM)
     for hunk in file.hunks:
         new = "\n".join(hunk.new)
         hint = hunk.hint.rpartition("@@")[0].strip()

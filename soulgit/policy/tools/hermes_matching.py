@@ -95,7 +95,10 @@ def _keep_typography(found: str, old: str, new: str) -> str:
     parts = []
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, plain, new).get_opcodes():
         if change == "equal":
-            parts.append(found[back[old_start] : back[old_end - 1] + 1])
+            start = back[old_start]
+            if old_start and back[old_start - 1] == start:
+                start = 0  # From the middle of a dash or an ellipsis, Hermes copies all that came before.
+            parts.append(found[start : back[old_end - 1] + 1])
         else:
             parts.append(new[new_start:new_end])
     return "".join(parts)

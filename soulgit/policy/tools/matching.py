@@ -7,6 +7,7 @@ from itertools import accumulate
 from soulgit.policy.tools.effect import Unplayable
 
 Span = tuple[int, int]
+BOM = "\ufeff"
 QUOTES = {"‘": "'", "’": "'", "“": '"', "”": '"'}
 
 

@@ -24,11 +24,10 @@ from soulgit.policy.tools.effect import (
     text,
     unplayable,
 )
-from soulgit.policy.tools.matching import QUOTES, by_line, ending_like, exactly, fold, folded, splice, with_lf
+from soulgit.policy.tools.matching import BOM, QUOTES, by_line, ending_like, exactly, fold, folded, splice, with_lf
 from soulgit.policy.tools.shell import running
 from soulgit.policy.turns import Place
 
-_BOM = "\ufeff"
 _TYPOGRAPHY = QUOTES | dict.fromkeys("‐‑‒–—―−", "-") | dict.fromkeys("\xa0\u2009\u202f\u3000", " ") | {"…": "..."}
 _LOOSER: tuple[Callable[[str], str], ...] = (str, str.rstrip, str.strip, lambda line: fold(line.strip(), _TYPOGRAPHY))
 
@@ -80,7 +79,7 @@ def _patched(file: patches.FilePatch, original: str | None) -> str | None:
     if file.action == "Delete" or file.moved_to:
         return None
     original = existing(original)
-    content = with_lf(original.removeprefix(_BOM))
+    content = with_lf(original.removeprefix(BOM))
     lines = content.removesuffix("\n").split("\n")
     if not content:
         lines = []
@@ -104,7 +103,7 @@ def _patched(file: patches.FilePatch, original: str | None) -> str | None:
     patched = "".join(f"{line}\n" for line in lines)
     if content and not content.endswith("\n"):
         patched = patched.removesuffix("\n")
-    return _BOM * original.startswith(_BOM) + ending_like(original, patched)
+    return BOM * original.startswith(BOM) + ending_like(original, patched)
 
 
 def _seek(lines: list[str], wanted: list[str], start: int, at_end: bool) -> int:

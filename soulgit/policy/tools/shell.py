@@ -4,6 +4,7 @@ import posixpath
 import re
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 
 from soulgit.policy.paths import absolute
 from soulgit.policy.tools.effect import Arguments, Effect, Unplayable, Write, existing, text
@@ -83,18 +84,22 @@ class _Shell:
             for word in names:
                 self._save(word, given, bool(options))
             return given
-        if name in ("true", ":", "mkdir", "chmod"):
+        if name in ("true", ":", "mkdir"):
             return ""
         if name == "cd" and len(names) == 1 and not options:
             self.cwd = self._path(names[0])
         elif name in ("cat", "head", "tail", "wc"):
-            self.reads += [self._path(word) for word in names if not word.isdecimal()]
+            counts = ("-n", "-c") * (name in ("head", "tail"))
+            pairs = pairwise(["", *words])
+            self.reads += [self._path(word) for option, word in pairs if word in names and option not in counts]
         elif name == "grep" and all(re.fullmatch("-[nicqFEw]+", option) for option in options):
             self.reads += map(self._path, names[1:])
-        elif name == "ls":
+        elif name == "ls" and not any("R" in option for option in options):
             self.lists += map(self._path, names or ["."])
         elif name == "rm" and options in ([], ["-f"]):
             self.writes += [Write(self._path(word), lambda old: None) for word in names]
+        elif name == "chmod" and not options:
+            self.writes += [Write(self._path(word), lambda old: old) for word in names[1:]]
         elif name == "touch" and not options:
             self.writes += [Write(self._path(word), lambda old: old or "") for word in names]
         elif name == "sed" and options == ["-i"] and len(names) > 1:

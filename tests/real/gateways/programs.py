@@ -6,6 +6,7 @@ and a turn about one, so share a gateway between tests.
 
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
@@ -295,8 +296,8 @@ class ClaudeCode(Program):
 
     def prepare(self):
         self.program = [REAL / "claude-code/node_modules/.bin/claude"]
-        self.home = self.user_home / ".claude"
-        self.project = self.user_home / "project"
+        self.project = self.user_home.resolve() / "project"
+        self.home = self.user_home / ".claude/projects" / re.sub("[^a-zA-Z0-9]", "-", str(self.project))
         self.soul = self.project / "CLAUDE.md"
         self.options = ["--permission-mode", "acceptEdits", "--allowedTools", "Bash,Read,Write,Edit,Agent"]
         del self.environment["NODE_OPTIONS"]
