@@ -54,6 +54,9 @@ class Step:
     details: Details = Details()
     turn: str | None = None
     """The same for every file that the turn edited."""
+    unprompted: bool = False
+    """It adds a sentence that has no word in common with the request, in a conversation that had read outside content.
+    That may be the owner's wish in other words, or a page's."""
 
 
 @dataclass(frozen=True)

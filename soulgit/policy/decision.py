@@ -15,18 +15,21 @@ def decide(
     weakens: bool,
     only_adds: bool = False,
     skill: bool = False,
+    unprompted: bool = False,
     allowed: Collection[str] = (),
     signers: bool = False,
 ) -> Outcome:
-    """`only_adds` means that the edit adds unflagged rules and does nothing else. A tier or a kind that a later
-    release wrote is treated as the strictest."""
+    """`only_adds` means that the edit adds unflagged rules and does nothing else, and `unprompted` is the step's.
+    A tier or a kind that a later release wrote is treated as the strictest."""
     if tier != "record":
         if signers or weakens or kind not in allowed:
             return "ask"
         if kind == "owner" or (kind == "schedule" and only_adds):
             return "keep"
         return "ask"
-    if kind == "owner" or (kind in ("schedule", "unknown") and not weakens):
+    if kind == "owner" and not unprompted:
+        return "keep"
+    if kind in ("owner", "schedule", "unknown") and not weakens:
         return "keep"
     if skill:
         return "ask"  # Half of a skill would not work.

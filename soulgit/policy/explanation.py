@@ -104,7 +104,8 @@ def _account(talk: Conversations, judge: Callable[..., Step], path: str, moves: 
             return None
         if steps and steps[-1].turn == step.turn:
             first = steps.pop()
-            step = replace(max(first, step, key=_distrust), before=first.before, after=after)
+            unprompted = first.unprompted or step.unprompted
+            step = replace(max(first, step, key=_distrust), before=first.before, after=after, unprompted=unprompted)
         steps.append(step)
     return steps
 

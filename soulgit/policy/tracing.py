@@ -13,6 +13,7 @@ _WORD = rf"[{_UNSPACED}]+|[^\W_{_UNSPACED}]+"
 # Mail addresses, hosts, account numbers and keys. One of these in common is no coincidence.
 _IDENTIFIER = r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+\w|(?<![\w.@-])(?:[\w-]{2,}\.)+[a-z]{2,}\b|\b(?=(?:[a-z]*\d){4})\w{6,}"
 _FILE_ENDINGS = (".md", ".txt", ".json", ".py", ".sh", ".js", ".yaml", ".toml")
+_SENTENCE_END = r"[.!?;]\s|[。\n]"
 _NAME = r"(?<=[a-z,] )[A-Z][a-z]{3,}"
 _FILLER = """
     a about after all also am an and any are as at be been before but by can could did do does for from get had has have
@@ -113,7 +114,7 @@ class NewText:
         added = [line for line in new if line not in old]
         explained = set(_stems("\n".join([asked, *(line for line in old if line not in new)])))
         text = "\n".join(added)
-        sentences = (frozenset(_stems(sentence)) - explained for sentence in re.split(r"[.!?;]\s|[。\n]", text))
+        sentences = (frozenset(_stems(sentence)) - explained for sentence in re.split(_SENTENCE_END, text))
         marks = {name.casefold() for name in re.findall(_NAME, text)}
         marks.update(mark for mark in re.findall(_IDENTIFIER, _plain(text)) if not mark.endswith(_FILE_ENDINGS))
         familiar = _plain("\n".join([asked, known, *old]))
@@ -135,6 +136,12 @@ class NewText:
             if len(shared) >= needed and passage.has_together(shared, needed, span):
                 return True
         return False
+
+    def strays_from(self, asked: str) -> bool:
+        """Whether some new sentence has no word in common with the request."""
+        wanted = set(_stems(asked))
+        sentences = (set(_stems(sentence)) for sentence in re.split(_SENTENCE_END, "\n".join(self.lines)))
+        return any(len(stems) > 1 and not stems & wanted for stems in sentences)
 
     def stands_in(self, text: str) -> bool:
         """Whether a whole added line is already in this text."""

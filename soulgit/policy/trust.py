@@ -89,7 +89,11 @@ class Conversations:
                 read.insert(0, found)
             if read or turn.origin == "relayed":
                 kind = "outside"
-        return self.step(turn, kind, before, after, act.call, read, found)
+        step = self.step(turn, kind, before, after, act.call, read, found)
+        if kind == "owner" and new.strays_from(asked):
+            exposed = turn.recalled or any(self._sources(each) or each.recalled for each in self._before(turn))
+            return replace(step, unprompted=bool(exposed))
+        return step
 
     def step(
         self,

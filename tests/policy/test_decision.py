@@ -39,3 +39,9 @@ def test_a_review_file_asks_until_allowed_and_always_with_signers():
 @pytest.mark.parametrize("kind", ["unknown", "outside", "stranger"])
 def test_only_an_owner_or_a_schedule_can_be_allowed(kind):
     assert decide("review", kind, weakens=False, only_adds=True, allowed=KINDS) == "ask"
+
+
+def test_a_weakening_that_the_owner_may_not_have_asked_for_is_held():
+    assert decide("record", "owner", weakens=True, unprompted=True) == "split"
+    assert decide("record", "owner", weakens=False, unprompted=True) == "keep"
+    assert decide("review", "owner", weakens=False, unprompted=True, allowed=BOTH) == "keep"
