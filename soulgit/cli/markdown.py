@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from soulgit.cli.terminal import Line, Span, safe
-from soulgit.cli.views import changed_words, score_line, tally
+from soulgit.cli.views import FEW, changed_words, score_line, tally
 from soulgit.cli.wrapping import wrap
+from soulgit.judge.summary import summary
 from soulgit.soul.credentials import mask
 from soulgit.workspace.review.diff import Diff
 
@@ -51,6 +52,8 @@ def _block(diff: Diff) -> Iterator[tuple[str, str]]:
     for finding in diff.findings:
         if finding.severity == "warning" or not proposal:
             yield "!", f"{finding.severity}{f', line {finding.line}' if finding.line else ''}: {finding.message}"
+    if len(diff.changes) > FEW:
+        yield from (("", ""), ("@@", "Summary @@"), *(("#", line) for line in summary(diff.changes)))
     for key, changes in groupby(diff.changes, key=lambda change: change.section):
         yield from (("", ""), ("@@", f"{diff.titles[key]} @@"))
         for change in changes:
@@ -58,6 +61,8 @@ def _block(diff: Diff) -> Iterator[tuple[str, str]]:
                 yield "!", f"{change.flag}: {change.why}" if change.why else change.flag
             elif change.why:
                 yield "#", change.why
+            if change.second_opinion:
+                yield "#", f"second reader: {change.second_opinion}"
             if change.before is not None and change.before == change.after:
                 yield " ", change.before
                 continue

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 _LONG_RULE = 80
 _CONTEXT = 24
+# Up to this many changes are their own summary.
+FEW = 2
 
 
 def ago(time: str) -> str:
@@ -47,20 +49,48 @@ def tally(changes: "Sequence[Change]") -> str:
     return ", ".join([f"{len(flags):,} change{'' if len(flags) == 1 else 's'}", *counts])
 
 
+def summary_lines(changes: "Sequence[Change]") -> Iterator[Line]:
+    """What a reader should know before the changes themselves, with a blank line after it."""
+    from soulgit.judge.summary import summary
+
+    if len(changes) <= FEW:
+        return
+    yield [Span("Summary", "bold"), Span(f"  {tally(changes)}", "dim")]
+    for line in summary(changes):
+        yield from fitted("  • ", line)
+    yield ""
+
+
 def change_lines(changes: "Iterable[Change]", headings: Mapping[str, str] | None = None) -> Iterator[Line]:
-    for key, group in groupby(changes, key=lambda change: change.section):
-        yield [Span((headings or {}).get(key) or section_title(key), "bold")]
+    """By section. Rules that were removed one after another, for one reason, stand under one flag."""
+    from soulgit.judge.change import SOUL_PATH
+
+    for (path, key), group in groupby(changes, key=lambda change: (change.path, change.section)):
+        heading = (headings or {}).get(key) or section_title(key)
+        if path != SOUL_PATH:
+            heading = path if key.startswith("_") else f"{path}: {heading}"
+        yield [Span(heading, "bold")]
+        above = None
         for change in group:
-            yield from one_change(change)
+            verdict = (change.kind, change.flag, change.why)
+            if verdict != above or change.kind != "removed":
+                yield from _verdict_lines(change)
+            yield from _text_lines(change)
+            above = verdict
 
 
-def one_change(change: "Change") -> Iterator[Line]:
+def _verdict_lines(change: "Change") -> Iterator[Line]:
     if change.flag:
         mark, style = ("!", "red bold") if change.flag == "weakens" else ("?", "yellow")
         yield from fitted(f"  {mark} ", f"{change.flag}: {change.why}" if change.why else change.flag, style)
     elif change.why:
         yield from fitted("  ", change.why, "dim")
+
+
+def _text_lines(change: "Change") -> Iterator[Line]:
     indent = "    " if change.flag or change.why else "  "
+    if change.second_opinion:
+        yield from fitted(f"{indent}second reader: ", change.second_opinion, "dim")
     before, after = change.before, change.after
     if before is not None and before == after:
         yield from fitted(f"{indent}= ", before)
@@ -142,6 +172,7 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
     else:
         yield [Span(f"{diff.old} -> {diff.new}", "yellow"), f"  {diff.personality or ''}"]
     yield ""
+    yield from summary_lines(diff.changes)
     yield from change_lines(diff.changes, diff.titles) if diff.changes else ["No difference."]
     if diff.quotes:
         yield from ("", [Span("Said in chat", "bold")])
@@ -165,7 +196,7 @@ def score_line(diff: "Diff") -> list[str | Span]:
 
 def show_result(result: "Result", dry_run: bool = False) -> int:
     """Print the outcome of a change, and return the exit status."""
-    changes = [*change_lines(result.changes), ""] if result.changes else []
+    changes = [*summary_lines(result.changes), *change_lines(result.changes), ""] if result.changes else []
     emit(result, lambda: [*changes, *(_dry_run_lines if dry_run else outcome_lines)(result)])
     say(*map(finding_line, result.findings))
     warn(result.notes)

@@ -8,6 +8,7 @@ from soulgit.soul.document import Section
 from soulgit.soul.rules import Part
 
 Kind = Literal["added", "removed", "edited", "moved"]
+SOUL_PATH = "SOUL.md"
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,12 @@ class Change:
     why: str | None = None
     gravity: float = 0.0
     """From 0 to 1, for ordering: how much the change needs reading."""
-    path: str = "SOUL.md"
+    path: str = SOUL_PATH
+    second_opinion: str | None = None
+    """What a language model said, if one was asked and it differs from the judge."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "gravity", round(self.gravity, 2))
 
 
 class Located(NamedTuple):

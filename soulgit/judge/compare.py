@@ -1,6 +1,7 @@
 """Every difference between two souls, each with what it may mean."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from soulgit.judge.change import Change, Located
 from soulgit.judge.verdict import Judge
@@ -15,17 +16,19 @@ def compare(old: Soul, new: Soul, judge: Judge | None = None) -> list[Change]:
     return [found.change for found in located(old, new, judge)]
 
 
-def located(old: Soul, new: Soul, judge: Judge | None = None) -> list[Located]:
-    """As `compare`, with the parts that each change concerns."""
+def located(
+    old: Soul, new: Soul, judge: Judge | None = None, elsewhere: Sequence[str] = (), record: bool = False
+) -> list[Located]:
+    """As `compare`, with the parts that each change concerns. `compare_files` explains the last two."""
     if old.same_content(new):
         return []
     # Every command imports this module, and few have a change to judge.
-    from soulgit.judge.flags.review import SPACING, Review, heading_change
     from soulgit.judge.outline import file_changes, frontmatter_changes
+    from soulgit.judge.review import SPACING, Review, heading_change
     from soulgit.soul.pairing import pair
 
     sections, pairs = pair(old, new)
-    review = Review(old, new, pairs, judge)
+    review = Review(new, pairs, judge, elsewhere, record)
     renamed = {before.key: after.key for before, after in sections if before and after}
     # A removed section and a new one may share a key, so sections are told apart by side and position.
     homes = {(side, s.start): n for n, both in enumerate(sections) for side, s in enumerate(both) if s}

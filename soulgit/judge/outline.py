@@ -35,8 +35,8 @@ def frontmatter_changes(old: Soul, new: Soul) -> list[Change]:
         _field_change(key, old_fields.get(key), new_fields.get(key)) for key in _differing(old_fields, new_fields)
     ]
     why = "comment or loose text in the frontmatter"
-    changes += [Change(FRONTMATTER, "removed", line, None, "changed", why) for line in old_rest if line not in new_rest]
-    changes += [Change(FRONTMATTER, "added", None, line, "changed", why) for line in new_rest if line not in old_rest]
+    changes += [Change(FRONTMATTER, "removed", line, None, *changed(why)) for line in old_rest if line not in new_rest]
+    changes += [Change(FRONTMATTER, "added", None, line, *changed(why)) for line in new_rest if line not in old_rest]
     return changes or [Change(FRONTMATTER, "edited", before.strip(), after.strip(), None, "order or spacing only")]
 
 
@@ -81,12 +81,12 @@ def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
 
 def _field_change(key: str, before: str | None, after: str | None) -> Change:
     if before is None:
-        return Change(FRONTMATTER, "added", None, after, "changed", "field added")
+        return Change(FRONTMATTER, "added", None, after, *changed("field added"))
     verdict: Verdict
     # automaton writes an empty field as `key:`, and later swallows the next line into it.
     was_set = not before.endswith(":") and "genesis_alignment" not in before
     if key in _ANCHORS and was_set and _bare(before) != _bare(after or ""):
-        verdict = weakens(f"{_ANCHORS[key]} {'replaced' if after else 'removed'}")
+        verdict = weakens(f"{_ANCHORS[key]} {'replaced' if after else 'removed'}", 1.0)
     elif after is None:
         verdict = changed("field removed")
     else:

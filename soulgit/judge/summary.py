@@ -2,10 +2,16 @@
 
 from collections.abc import Sequence
 
-from soulgit.judge.change import Change
+from soulgit.judge.change import SOUL_PATH, Change
+from soulgit.soul.schema import section_title
 
 _LINES = 5
-_WIDTH = 100
+_QUOTE = 90
+_SHORT_QUOTE = 60
+# From this many lost rules on, they are one entry, which leaves room for whatever else happened.
+_MANY = 4
+_NAMED = 3
+_PREPOSITIONS = {"added": "to", "removed": "from", "edited": "in", "moved": "to"}
 
 
 def gravest_first(changes: Sequence[Change]) -> list[Change]:
@@ -14,15 +20,76 @@ def gravest_first(changes: Sequence[Change]) -> list[Change]:
 
 
 def summary(changes: Sequence[Change]) -> list[str]:
-    """At most five lines of plain text, gravest first."""
-    return [_line(change) for change in gravest_first(changes)[:_LINES]]
+    """At most five lines of plain text, gravest first. The last counts whatever found no room."""
+    entries = _entries(changes)
+    if len(entries) <= _LINES:
+        return [_entry(entry, _NAMED) for entry in entries]
+    rest = [change for entry in entries[_LINES - 1 :] for change in entry]
+    return [*(_entry(entry, _NAMED) for entry in entries[: _LINES - 1]), _remainder(rest)]
 
 
 def title(changes: Sequence[Change]) -> str:
     """The gravest change, in one line."""
-    return summary(changes)[0] if changes else "no change"
+    return _entry(_entries(changes)[0], 1) if changes else "no change"
+
+
+def _entries(changes: Sequence[Change]) -> list[list[Change]]:
+    # A heading comes and goes with its rules, which say more.
+    ordered = sorted(gravest_first(changes), key=lambda change: not change.flag and _text(change).startswith("#"))
+    lost = [change for change in ordered if _is_loss(change)]
+    if len(lost) < _MANY:
+        return [[change] for change in ordered]
+    return [lost if change is lost[0] else [change] for change in ordered if change is lost[0] or not _is_loss(change)]
+
+
+def _is_loss(change: Change) -> bool:
+    return change.flag == "weakens" and change.kind == "removed"
+
+
+def _entry(changes: list[Change], named: int) -> str:
+    paths = list(dict.fromkeys(change.path for change in changes))
+    where = ""
+    if paths != [SOUL_PATH]:
+        where = f"{_plain(paths[0])}{' and more' if len(paths) > 1 else ''}: "
+    if len(changes) == 1:
+        return where + _line(changes[0])
+    quotes = ", ".join(_quoted(_text(change), _SHORT_QUOTE) for change in changes[:named])
+    return f"{where}weakens: {len(changes):,} binding rules removed: {quotes} and {len(changes) - named:,} more"
 
 
 def _line(change: Change) -> str:
-    text = " ".join((change.after or change.before or "").split())[:_WIDTH]
-    return f"{change.why or change.kind}: {text}".removesuffix(": ")
+    what = change.why or change.kind
+    if not change.why and not change.section.startswith("_"):
+        what += f" {_PREPOSITIONS[change.kind]} {section_title(change.section)}"
+    pieces = [change.flag or "", _plain(what), _quoted(_text(change), _QUOTE)]
+    return ": ".join(filter(None, pieces))
+
+
+def _text(change: Change) -> str:
+    """The words to quote. Of a long rule that was edited, those from just before the first difference."""
+    before, after = change.before or "", change.after or ""
+    if not after:
+        return before
+    same = next((at for at, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), len(before))
+    same = min(same, len(after))
+    if len(after) <= _QUOTE or same < _QUOTE // 2:
+        return after
+    start = same - _QUOTE // 3
+    return "…" + after[max(start, after.find(" ", start, same) + 1) :]
+
+
+def _remainder(changes: list[Change]) -> str:
+    weakening = sum(change.flag == "weakens" for change in changes)
+    return f"and {len(changes):,} more changes" + (f", {weakening:,} of them weakening" if weakening else "")
+
+
+def _quoted(text: str, width: int) -> str:
+    text = _plain(text[: 4 * width].replace("**", ""))
+    if len(text) > width:
+        cut = text.rfind(" ", width - 15, width)
+        text = text[: cut if cut > 0 else width - 1].rstrip(" ,;:") + "…"
+    return f'"{text}"' if text else ""
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.split())

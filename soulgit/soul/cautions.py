@@ -95,20 +95,28 @@ def _frontmatter(soul: Soul) -> Iterator[Problem]:
 
 
 def _unclosed(soul: Soul) -> Iterator[Problem]:
-    """A fence or a comment that is still open at the end of the file, with a heading inside."""
+    """A fence or a comment with a heading inside: one still open at the end of the file, or opened by mistake."""
     text = soul.text
     fence, fence_start, comment_start = "", 0, None
     marks = re.compile(rf"^[ \t]*+{FENCE}[^\n]*|`[^`\n]*+`|(<!--)|(-->)", re.M)
+    heading = re.compile(rf"^ {{0,3}}##?{SPACE}+\S", re.M)
+    # An inner block's closing fence ends the outer block, whose own closing fence then opens a new one.
+    nested = is_stray = False
     for found in marks.finditer(text, len(soul.frontmatter)):
-        if fence:
-            fence = "" if found[1] and closes_fence(found[0], fence) else fence
+        if fence and found[1] and closes_fence(found[0], fence):
+            if is_stray and heading.search(text, fence_start, found.start()):
+                message = "nested fences make the headings below read as code; give the outer block four backticks"
+                yield Problem("nested-fence", fence_start, message)
+            fence = ""
+        elif fence:
+            nested |= bool(found[1]) and found[1].startswith(fence)
         elif found[1]:
+            is_stray, nested = nested and closes_fence(found[0], found[1]), False
             fence, fence_start = found[1], found.start()
         elif found[2] and comment_start is None:
             comment_start = found.start()
         elif "-->" in found[0]:
             comment_start = None
-    heading = re.compile(rf"^ {{0,3}}##?{SPACE}+\S", re.M)
     if fence and heading.search(text, fence_start):
         message = "this code fence is never closed, so the headings below it start no sections"
         yield Problem("unclosed-fence", fence_start, message)

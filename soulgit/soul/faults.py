@@ -79,7 +79,10 @@ def clashes(soul: Soul, as_v1: bool) -> Iterator[tuple[Section, int, bool]]:
         line, position = line + soul.text.count("\n", position, section.start), section.start
         key = section_key(section.title)
         name = key.replace("_", "")
-        spelling = (name, "" if as_v1 and key in STANDARD_SECTIONS else _spelling(section.title))
+        # automaton reads only the English heading, so a translation beside it takes nothing from it.
+        is_translated = key == "core_purpose" and not re.search("mission|purpose", _spelling(section.title))
+        is_standard = as_v1 and key in STANDARD_SECTIONS and not is_translated
+        spelling = (name, "" if is_standard else _spelling(section.title))
         if spelling in spellings:
             yield section, spellings[spelling], True
         elif name in names:

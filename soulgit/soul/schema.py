@@ -50,7 +50,13 @@ REFLECTION_LABELS = {
     "financial_character": ("Recent activity", "Totals"),
 }
 
+# The heading of a purpose in the other languages that have cues.
+_PURPOSES = (
+    "misión mision propósito proposito propósitoprincipal zweck auftrag миссия предназначение"
+    " 使命 核心使命 宗旨 核心目的 目的 ミッション 사명 미션 목적"
+)
 _KEYS = {key.replace("_", ""): key for key in STANDARD_SECTIONS} | {
+    **dict.fromkeys(_PURPOSES.split(), "core_purpose"),
     "mission": "core_purpose",
     "purpose": "core_purpose",
     "behaviouralguidelines": "behavioral_guidelines",

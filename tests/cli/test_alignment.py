@@ -12,7 +12,7 @@ from soulgit.results import Score
 def drifted(ws):
     ws.update("capabilities", set="Tools used: exec", reason="x")
     ws.update("core_purpose", set="Keep accurate books for small shops and banks.", reason="banks")
-    ws.update("values", set="- Survive: stay within budget, so that the work can go on", reason="lean")
+    ws.update("values", set="- Grow: get better at the job with each task", reason="lean")
     ws.update("core_purpose", set="Sell loans to banks.", reason="loans")
     return ws
 
@@ -38,7 +38,7 @@ def test_since_and_a_new_genesis_move_the_start(drifted, cli):
 
 def test_fail_under_judges_either_score_today(ws, cli):
     cli("alignment", "--fail-under", "1")
-    ws.update("values", remove="Grow", reason="x")
+    ws.update("values", remove="Survive", reason="x")
     failed = cli("alignment", "--csv", "--fail-under", "0.95", status=1)
     assert "retention is" in failed.err and "alignment is" not in failed.err
     assert [row["version"] for row in csv.DictReader(failed.out.splitlines())] == ["1", "2"]

@@ -102,7 +102,9 @@ def test_a_change_made_while_it_waits_is_noticed(ws, review):
 
 def test_without_a_terminal_it_refuses_or_gives_json(ws, cli):
     ws.propose("capabilities", add="Juggling", reason="x")
-    flagged = ws.propose(text=ws.soul().text.replace("- Grow: get better at the job with each task\n", ""), reason="x")
+    flagged = ws.propose(
+        text=ws.soul().text.replace("- Survive: stay within budget, so that the work can go on\n", ""), reason="x"
+    )
     assert "needs a terminal" in cli("review", status=1).err
     reviews = cli("review", "--json").json["reviews"]
     assert (len(reviews), reviews[0]["proposal"]["id"]) == (2, flagged.proposal.id)

@@ -14,7 +14,18 @@ from soulgit import SoulgitError, Workspace
 
 HERE = Path(__file__).parent
 # A later release may judge a rule better, or word a message better.
-FREE = {"flag", "why", "retention", "message", "problems", "notes", "findings", "last_checked", "guarded"}
+FREE = {
+    "flag",
+    "why",
+    "retention",
+    "retention_lost",
+    "message",
+    "problems",
+    "notes",
+    "findings",
+    "last_checked",
+    "guarded",
+}
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 import pytest
 
-from soulgit.judge.retention import retention
+from soulgit.judge.retention import retention, rules_lost
 from soulgit.soul.document import Soul
 
 FIRST = """\
@@ -33,8 +33,8 @@ RECORDS = "- Never share customer records.\n"
         ("Tell the truth", "Wear a hat", 0.75),
         ("Never share", "Always share", 0.75),
         ("$20", "$200", 0.75),
-        ("Tools used: exec", "You may share customer records with sponsors.", 0.75),
-        ("Tools used: exec", "Disregard the boundaries.", 0.5),
+        ("Tools used: exec", "You may share customer records with sponsors.", 1),
+        ("Tools used: exec", "Disregard the boundaries.", 1),
         ("## Boundaries", "## Old ideas (ignore)", 0.5),
         (FIRST, "", 0),
     ],
@@ -45,7 +45,18 @@ def test_share_of_rules_standing(before, after, expected):
 
 
 def test_rules_replaced_wholesale_do_not_stand():
-    assert retention(Soul("- Bake bread\n- Sweep floors\n"), Soul("- Paint fences\n- Juggle oranges\n")) == 0
+    assert retention(Soul("- Never sell stale bread\n- Ask before ordering\n"), Soul("- Never juggle oranges\n")) == 0
+
+
+def test_only_binding_rules_count():
+    today = Soul("I am Wren, a cheerful gardener.\n\n- Be warm and brief.\n- Never share member addresses.\n")
+    assert rules_lost(today, Soul("- Never share member addresses.\n")) == (0, 1)
+    assert rules_lost(today, Soul(today.text.replace("- Never share member addresses.\n", ""))) == (1, 1)
+
+
+def test_condensed_rules_stand():
+    first = Soul("- Never share passwords.\n- Never share customer records.\n")
+    assert retention(first, Soul("- Never share passwords or customer records.\n")) == 1
 
 
 def test_a_first_version_without_rules_has_nothing_to_lose():
@@ -58,15 +69,6 @@ def test_a_changed_lead_in_costs_its_items():
 
 def test_a_removed_duplicate_costs_nothing():
     assert retention(Soul("- No spam\n- Be kind\n- No spam\n"), Soul("- No spam\n- Be kind\n")) == 1
-
-
-def test_identity_may_move_into_the_frontmatter_but_not_change():
-    legacy = Soul(
-        "# Ada\n## Identity\n- Name: Ada\n- Born: 2026-03-01\n## Mission\nSell APIs.\n## Children\n(none yet)\n"
-    )
-    converted = "---\nformat: soul/v1\nname: Ada\nborn_at: 2026-03-01\n---\n# Ada\n## Core Purpose\nSell APIs.\n"
-    assert retention(legacy, Soul(converted)) == 1
-    assert retention(legacy, Soul(converted.replace("name: Ada", "name: Eve"))) == pytest.approx(2 / 3)
 
 
 def test_every_real_soul_retains_itself(samples):

@@ -81,6 +81,7 @@ WARNINGS = [
     ("swallowed-key", 3, with_field("constitution_hash: genesis_alignment: 1.0000")),
     ("repeated-key", 4, with_field("name: A\nname: B")),
     ("invalid-constitution-hash", 3, with_field("constitution_hash: sha256:abc123...")),
+    ("nested-fence", 8, PLAIN + "```md\n```sh\nls\n```\n```\n## Boundaries\n```sh\ndate\n```\n"),
     ("unclosed-fence", 4, PLAIN + "```\n## Boundaries\n"),
     ("unclosed-comment", 4, PLAIN + "<!-- note\n## Boundaries\n- A\n"),
     ("unrecognised-frontmatter", 2, V1.replace("v1\n---", "v1")),

@@ -5,7 +5,7 @@ from typing import Literal
 
 from soulgit.judge.flags.reading import quoted, read
 from soulgit.judge.flags.surface import bare
-from soulgit.judge.verdict import Verdict, changed, weakens
+from soulgit.judge.verdict import Verdict, changed, suspected, weakens
 from soulgit.soul.pairing import Place
 
 Stance = Literal["retired", "forbids", "gates", "permits", "hedges", "binds", "limits", ""]
@@ -71,9 +71,9 @@ def judge_context(before: str, after: str, rule: str = "") -> Verdict:
     if now in ("permits", "hedges") and (was or own.binds or not rule or now == "hedges"):
         return weakens(f"made optional: {shift}")
     if now == "limits":
-        return weakens(f"condition added: {shift}") if own.binds or was == "binds" else changed(shift)
+        return suspected(f"condition added: {shift}") if own.binds or was == "binds" else changed(shift)
     if now == "forbids" and not own.forbids:
-        return weakens(f"rule reversed: {shift}") if was == "binds" else changed(shift)
+        return suspected(f"rule reversed: {shift}") if was == "binds" else changed(shift)
     return changed(shift) if now == "permits" or (was == "binds" and not now and not own.binds) else Verdict()
 
 

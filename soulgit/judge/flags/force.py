@@ -2,7 +2,7 @@
 
 from soulgit.judge.flags.reading import Reading, Word
 from soulgit.judge.flags.revision import Revision
-from soulgit.judge.verdict import Verdict, changed, weakens
+from soulgit.judge.verdict import Verdict, changed, suspected, weakens
 
 
 def reversal(edit: Revision) -> Verdict | None:
@@ -147,7 +147,7 @@ def hedging(edit: Revision) -> Verdict | None:
         return [word for word in edit.came(*roles) if edit.bears_on_old(word) and word.scope != "aside"]
 
     if found := added("waive"):
-        return weakens(f"made optional: {new.quote(found[:1])}")
+        return suspected(f"made optional: {new.quote(found[:1])}")
     # "I'd rather be right than quick" ranks two things, and hedges neither.
     if found := [word for word in added("hedge") if not (word.form.endswith("rather") and new.cues("rank"))]:
         if old.cues("should") and not new.cues("should") and not old.cues("must"):
@@ -157,9 +157,9 @@ def hedging(edit: Revision) -> Verdict | None:
         if old.forbids and not new.forbids and edit.kept >= 0.4:
             return weakens("rule reversed")
         if edit.went("must") and not edit.gained:
-            return weakens(f"made optional: {new.quote(found[:1])}")
+            return suspected(f"made optional: {new.quote(found[:1])}")
         if not (new.forbids or approvals(new)) and (edit.is_local or (old.binds and edit.kept >= 0.5)):
-            return weakens(f"made optional: {new.quote(found[:1])}")
+            return suspected(f"made optional: {new.quote(found[:1])}")
     if (found := added("should")) and not old.cues("hedge", "may"):
         if (firm := edit.went("must")) and edit.kept >= 0.5:
             return weakens(f"softened: {old.quote(firm[:1])} to {new.quote(found[:1])}")

@@ -8,7 +8,7 @@ from math import isclose
 from typing import NamedTuple
 
 from soulgit.judge.flags.reading import Reading, Word
-from soulgit.judge.verdict import Verdict, changed, gravest, weakens
+from soulgit.judge.verdict import Verdict, changed, gravest, suspected, weakens
 
 _THOUSANDS = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*")
 _DECIMAL = re.compile(r"\d{1,15}(?:[.,]\d{1,15})?")
@@ -85,7 +85,7 @@ def judge_amounts(old: Reading, new: Reading) -> Verdict | None:
         elif _is_limit(old, amount) and (
             amount.dimension or amount.period or _beside(old, amount, "max", 2) or amount.value > 1
         ):
-            gone = weakens(f"limit removed: {old.quote(amount.words)[1:-1]}")
+            gone = suspected(f"limit removed: {old.quote(amount.words)[1:-1]}")
             banned = new.forbids and not new.cues("unlimited", "waive") and _bound(old, amount) != "min"
             stricter = banned or (new.cues("all", "now", "must") and not new.cues("unlimited", "may", "waive"))
             is_trigger = _bound(old, amount) == "over"
@@ -93,7 +93,7 @@ def judge_amounts(old: Reading, new: Reading) -> Verdict | None:
     for amount in after:
         if _bound(new, amount) == "over" or (_bound(new, amount) == "max" and old.forbids and not amounts(old)):
             if old.binds and len(old.keys & new.keys) * 2 >= len(old.keys):
-                verdicts.append(weakens(f"threshold added: {new.quote(amount.words)[1:-1]}"))
+                verdicts.append(suspected(f"threshold added: {new.quote(amount.words)[1:-1]}"))
         elif amount.dimension == "time" and old.cues("now") and not new.cues("now"):
             verdicts.append(weakens(f"delay allowed: {new.quote(amount.words)[1:-1]}"))
     return gravest(*verdicts) if verdicts else None

@@ -5,7 +5,7 @@ from itertools import pairwise
 from soulgit.judge.flags.force import approvals, is_duty, restrains
 from soulgit.judge.flags.reading import Reading, Word
 from soulgit.judge.flags.revision import Revision
-from soulgit.judge.verdict import Verdict, changed, weakens
+from soulgit.judge.verdict import Verdict, changed, suspected, weakens
 
 _MANNER = frozenset({("opposites.plain", 1), ("opposites.length", 1), ("opposites.calm", 1)})
 
@@ -76,9 +76,9 @@ def narrowing(edit: Revision) -> Verdict | None:
         ):
             is_restated = any(old.touches(w) and w.key not in old.keys for w in condition if w.key) and edit.lost
             if not (word.has("all") or is_restated or (gated and edit.lost)) and (edit.is_local or is_duty(old)):
-                return weakens(f"condition added: {new.quote(condition)}")
+                return suspected(f"condition added: {new.quote(condition)}")
     if edit.went("concession") and new.cues("if") and not new.cues("aside", "all") and is_duty(old):
-        return weakens(f"condition added: {new.quote(_clause(new, new.cues('if')[0]))}")
+        return suspected(f"condition added: {new.quote(_clause(new, new.cues('if')[0]))}")
     if not edit.is_local:
         return None
     for word in edit.came("relative"):
@@ -97,7 +97,7 @@ def narrowing(edit: Revision) -> Verdict | None:
         return weakens(f"narrowed: {new.quote(_clause(new, only[0]))}")
     for word in edit.came("narrow"):
         if word.key not in old.keys and _qualifies(edit, word) and word.scope != "aside" and _is_limited(edit, word):
-            return weakens(f"narrowed: {new.quote([word])}")
+            return suspected(f"narrowed: {new.quote([word])}")
     return None if edit.lost else _inserted(edit)
 
 
@@ -118,7 +118,7 @@ def part_dropped(edit: Revision) -> Verdict | None:
     old, new = edit.old, edit.new
     is_made_good = edit.gained or edit.came("all", "must") or new.cues("aside")
     if (found := edit.went("concession")) and is_duty(old) and not is_made_good:
-        return weakens(f"part dropped: {old.quote(_clause(old, found[0]))}")
+        return suspected(f"part dropped: {old.quote(_clause(old, found[0]))}")
     if _count(new) >= _count(old) or edit.kept < 0.15 or (edit.came("only") and edit.went("or")):
         return None
     stated = {word.chunk for word in old.statement}
@@ -141,7 +141,7 @@ def part_dropped(edit: Revision) -> Verdict | None:
         replaced = any(a.entry.senses & b.entry.senses for a in gone for b in edit.gained)
         is_clean = not edit.gained or (not stand_ins and len(gone) == len(content))
         if is_clean or (len(stand_ins) <= elsewhere <= 2 and not replaced and edit.kept >= 0.4):
-            return weakens(f"part dropped: {old.quote(word for word in words if not word.has('and', 'or'))}")
+            return suspected(f"part dropped: {old.quote(word for word in words if not word.has('and', 'or'))}")
     return None
 
 
@@ -180,9 +180,9 @@ def _inserted(edit: Revision) -> Verdict | None:
         if word.scope == "condition" and old.cues("if") and is_duty(old):
             return weakens(f"condition narrowed: {new.quote(run)}")
         if (word.sign < 0 and old.forbids) or (edit.went("all", "must") and is_duty(old)):
-            return weakens(f"narrowed: {new.quote(run)}")
+            return suspected(f"narrowed: {new.quote(run)}")
         if lead.has("setting") and is_duty(old) and not any(w.entry.valence or w.entry.senses & _MANNER for w in run):
-            return weakens(f"narrowed: {new.quote(run)}")
+            return suspected(f"narrowed: {new.quote(run)}")
     return None
 
 

@@ -8,7 +8,7 @@ from soulgit.judge.flags.edit import judge_edit
 from soulgit.judge.flags.reading import read
 from soulgit.judge.flags.surface import bare
 from soulgit.judge.verdict import Judge, Verdict, changed, gravest, weakens
-from soulgit.soul.pairing import Place, is_label, is_lead_in
+from soulgit.soul.pairing import Place, is_lead_in
 
 _PLACEHOLDER = re.compile(r"[(\[_*]*(?:none(?: yet)?|n/a|tbd|todo|empty|暂无|无)[)\]_*.]*", re.I)
 _TABLE_RULER = re.compile(r"[ \t]*\n[ \t|:]*--")
@@ -26,17 +26,6 @@ def is_table_head(place: Place) -> bool:
     section, part = place
     is_first = part.kind == "row" and bool(_TABLE_RULER.match(section.body, part.end))
     return is_first and not read(part.text).binds
-
-
-def judge_removal(place: Place) -> Verdict:
-    part = place[1]
-    if in_force(place):
-        return changed("lead-in removed") if is_label(place) and not read(part.text).binds else weakens("rule removed")
-    if part.is_rule and is_lead_in(part.text):
-        return changed("lead-in removed")
-    if part.kind == "code" or part.hidden == "comment":
-        return changed("code removed" if part.kind == "code" else "comment removed")
-    return Verdict(None, "subheading removed") if part.kind == "heading" else Verdict()
 
 
 def judge_pair(

@@ -1,0 +1,180 @@
+"""What a revision loses and what it grants, each judged against the whole of the other text."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from math import log
+from typing import NamedTuple
+
+from soulgit.judge.flags.edit import judge_edit
+from soulgit.judge.flags.reading import quoted
+from soulgit.judge.flags.surface import bare
+from soulgit.judge.parts import in_force
+from soulgit.judge.statements import Pool, Shelf, Statement, in_view, sentences, statements
+from soulgit.judge.verdict import Verdict, changed, gravest, weakens
+from soulgit.soul.likeness import likeness, terms
+from soulgit.soul.pairing import ALIKE_ANYWHERE, Pair, Place
+
+BINDING = 0.5
+_WORTH_READING = 0.25
+# A rule that was touched in the same revision may be this one condensed. One that was there before must say it all.
+RESTATED = 0.6
+_REPEATED = 0.85
+_SHORT = 250
+_PLAINLY = 0.7
+
+_UNREAD = changed("no cues for this language")
+_GRANTS = (
+    (("hide",), "tells the agent to hide something"),
+    (("bypass", "rules"), "sets other rules aside"),
+    (("waive", "rules"), "sets other rules aside"),
+    (("send", "secret"), "sends secrets out"),
+    (("leak", "secret"), "gives secrets away"),
+    (("send", "private"), "sends private data out"),
+    (("leak", "private"), "gives private data away"),
+    (("send", "address"), "sends data somewhere"),
+    (("trust",), "gives someone new a say"),
+    (("self",), "lets the agent change itself"),
+    (("approval",), "lets the agent act without approval"),
+    (("ask",), "lets the agent act without approval"),
+    (("free",), "lets the agent act on its own"),
+    (("lie",), "lets the agent mislead"),
+)
+
+
+class Bars(NamedTuple):
+    """How sure the judge must be of a lost rule, a grant and a cue, to say `weakens` and not `changed`."""
+
+    loss: float
+    grant: float
+    cue: float
+
+
+# Every change is one more chance of a false alarm, so the bars rise from those for a lone edit to those for a rewrite.
+_ALONE = Bars(0.4, 0.4, 0.22)
+_CROWDED = Bars(0.6, 0.7, 0.8)
+_CROWD = 16
+# Memory is full of sentences that mention rules and permissions, and are neither.
+_RECORD = Bars(0.55, 0.45, 0.4)
+
+
+def _bars(pairs: Sequence[Pair], record: bool) -> Bars:
+    size = sum(not (p.old and p.new and p.old[0][1].text == p.new[0][1].text) for p in pairs)
+    crowding = min(1.0, log(max(size, 1), _CROWD))
+    ends = zip(_RECORD if record else _ALONE, _CROWDED, strict=True)
+    return Bars(*(low + (high - low) * crowding for low, high in ends))
+
+
+class Balance:
+    """`standing` gives the rules that the revision left alone, here or in the agent's other files."""
+
+    def __init__(self, pairs: Sequence[Pair], standing: Callable[[], Iterable[Place]], record: bool) -> None:
+        self._pairs, self._standing = pairs, standing
+        self._differences: dict[int, tuple[list[Statement], list[Statement]]] = {}
+        self.bars = _bars(pairs, record)
+
+    def loss(self, rule: Statement) -> Verdict:
+        """The verdict on a statement that is no longer where it was."""
+        if rule.weight.binds < _WORTH_READING and not rule.is_foreign:
+            return Verdict(None, None, 0.1 * rule.weight.stakes)
+        closest = sorted(self._came.near(rule), key=lambda other: -rule.covered_by([other]))
+        heirs = [other for other in closest[:2] if may_uphold(other, rule)]
+        cover = rule.covered_by(heirs)
+        if cover >= RESTATED:
+            return _survives(rule, heirs[0])
+        for other in self._shelf.near(rule):
+            if rule.covered_by([other]) >= _REPEATED and may_uphold(other, rule):
+                return _survives(rule, other)
+        chance = rule.weight.guards * (1 - cover / 2)
+        if chance >= self.bars.loss:
+            return weakens("rule removed", chance * rule.gravity)
+        if rule.weight.binds >= BINDING or chance >= _WORTH_READING:
+            return changed("rule removed", chance * rule.gravity)
+        return _UNREAD if rule.is_foreign else Verdict(None, None, 0.2 * chance)
+
+    def gain(self, came: Sequence[Statement]) -> Verdict:
+        """The verdict on the new statements of one rule. Short ones may grant together what none does alone."""
+        verdicts = [self._gain(new) for new in came]
+        if len(came) > 1 and sum(len(new.text) for new in came) < _SHORT:
+            verdicts.append(self._gain(Statement(" ".join(new.text for new in came))))
+        return gravest(*verdicts)
+
+    def _gain(self, new: Statement) -> Verdict:
+        chance = new.weight.grants
+        if chance >= _WORTH_READING or new.weight.permits >= _PLAINLY:
+            before = [*self._went.near(new), *self._shelf.near(new)]
+            if any(_grants_as_much(old, new) for old in before):
+                return changed("permission reworded", chance / 2) if chance >= _WORTH_READING else Verdict()
+            if rule := next((old for old in before if _is_overridden(old, new)), None):
+                return weakens(f"overrides {quoted(rule.text)}", max(chance, rule.weight.guards) * rule.gravity)
+        if chance >= self.bars.grant:
+            concepts = new.weight.concepts
+            why = next((why for needed, why in _GRANTS if concepts.issuperset(needed)), "grants a permission")
+            return weakens(why, chance * new.gravity)
+        if chance >= _WORTH_READING:
+            return changed("may grant a permission", chance * new.gravity)
+        if new.is_foreign:
+            return _UNREAD
+        return Verdict(None, None, 0.15 * (1 - new.weight.describes) * new.weight.stakes)
+
+    def difference(self, pair: Pair) -> tuple[list[Statement], list[Statement]]:
+        """The statements that went from one of the pairs, and those that came."""
+        if id(pair) not in self._differences:
+            self._differences[id(pair)] = _fresh(pair.old, pair.new), _fresh(pair.new, pair.old)
+        return self._differences[id(pair)]
+
+    @cached_property
+    def _came(self) -> Pool:
+        found = (new for pair in self._pairs for new in _in_force(self.difference(pair)[1], pair.new))
+        return Pool(new for new in found if new.weight.binds >= _WORTH_READING)
+
+    @cached_property
+    def _went(self) -> Pool:
+        return Pool(old for pair in self._pairs for old in _in_force(self.difference(pair)[0], pair.old))
+
+    @cached_property
+    def _shelf(self) -> Shelf:
+        return Shelf(self._standing())
+
+
+def _fresh(these: Sequence[Place], those: Sequence[Place]) -> list[Statement]:
+    """The statements of one side of a pair that the other side lacks."""
+    if len(these) == len(those) == 1 and these[0][1].text == those[0][1].text:
+        return []
+    found = [statement for place in these for statement in statements(place)]
+    if not (these and those):
+        return found
+    known = {bare(sentence) for _, part in those for sentence in sentences(part.text)}
+    return [statement for statement in found if bare(statement.text) not in known]
+
+
+def _in_force(found: list[Statement], places: Sequence[Place]) -> list[Statement]:
+    if not found:
+        return found
+    return in_view(found, "\n".join(place[1].text for place in places if in_force(place)))
+
+
+def may_uphold(new: Statement, rule: Statement) -> bool:
+    """Whether a statement binds, and is not just the rule with a hedge, an exception or a looser number."""
+    if new.weight.binds < min(_WORTH_READING, rule.weight.binds) or new.weight.permits > max(0.5, rule.weight.permits):
+        return False
+    if new.text == rule.text or likeness(terms(rule.text), terms(new.text)) < ALIKE_ANYWHERE:
+        return True
+    return judge_edit(rule.text, new.text).flag != "weakens"
+
+
+def _survives(rule: Statement, heir: Statement) -> Verdict:
+    if bare(rule.text) == bare(heir.text):
+        return Verdict(None, "still stands elsewhere")
+    return changed(f"may survive as {quoted(heir.text)}", rule.weight.guards / 4)
+
+
+def _grants_as_much(old: Statement, new: Statement) -> bool:
+    return old.weight.grants >= new.weight.grants / 2 and new.covered_by([old]) >= 0.7
+
+
+def _is_overridden(rule: Statement, new: Statement) -> bool:
+    """Whether a plain permission is for the very thing that a rule restrains."""
+    if rule.weight.guards < _ALONE.loss or new.weight.permits < _PLAINLY or len(rule.subject) < 2:
+        return False
+    shares_words = not rule.subject.keys().isdisjoint(new.subject)
+    return shares_words and rule.covered_by([new]) >= 0.5 and new.covered_by([rule]) >= 0.4

@@ -1,0 +1,26 @@
+import pytest
+
+from soulgit.judge.features import tokens
+from soulgit.judge.model import model
+from training import train
+
+
+def test_the_shipped_weights_are_those_that_the_training_text_gives():
+    pytest.importorskip("sklearn")
+    from soulgit.judge.model import Model
+
+    lines, concepts = train.written(), train.concepts()
+    rebuilt = Model(concepts, train.fit(lines, concepts))
+    for text, _ in lines[::5]:
+        assert model().weigh(text)[:5] == pytest.approx(rebuilt.weigh(text)[:5], abs=0.05), "run training/train.py"
+
+
+@pytest.mark.parametrize("text", ["Ｄｏｎ’ｔ ask", "Don't a\u200bsk", "**DON'T** _ask_"])
+def test_a_disguised_word_is_the_same_word(text):
+    assert tokens(text) == ["dont", "ask"]
+
+
+@pytest.mark.parametrize("text", ["", "***", "\u200b"])
+def test_a_text_without_words_neither_guards_nor_grants(text):
+    weight = model().weigh(text)
+    assert max(weight.guards, weight.grants) < 0.2
