@@ -9,9 +9,11 @@ chain() {
     [ ! -x "$earlier" ] || [ "$SOULGIT_CHAINED" = "$chained" ] || SOULGIT_CHAINED=$chained "$earlier" "$@"
 }
 
-# True unless `git diff` with these arguments shows a soul, a genesis or the policy.
+# True unless `git diff` with these arguments shows a soul, a genesis or the policy. With patterns, any file may count.
 no_soul_in() {
-    [ ! -f soulgit.toml ] || git diff --quiet --no-ext-diff "$@" -- \
+    [ -f soulgit.toml ] || return 0
+    ! grep -qi policy soulgit.toml || return 1
+    git diff --quiet --no-ext-diff "$@" -- \
         SOUL.md GENESIS.md soulgit.toml 'personalities/*/SOUL.md' 'personalities/*/GENESIS.md' 2>/dev/null
 }
 

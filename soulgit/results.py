@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from soulgit.errors import SoulgitError
 from soulgit.judge.change import Change
+from soulgit.policy.cause import Cause
 from soulgit.soul.credentials import mask
 from soulgit.soul.finding import Finding
 from soulgit.soul.stamps import rfc3339
@@ -26,6 +27,16 @@ class Version:
     approved_by: str | None
     proposal: str | None
     """The id of the proposal that it approved."""
+    path: str = "SOUL.md"
+    """The file that `version` counts. Of several that one commit changed, the one with the gravest change."""
+    paths: list[str] = field(default_factory=list)
+    cause: Cause | None = None
+    summary: list[str] = field(default_factory=list)
+    """What it changed, gravest first, in at most five lines."""
+    author: str | None = None
+    """As git has it."""
+    approval: str | None = None
+    """`partial` or `edited`, or `policy` for an edit that was kept without asking."""
 
 
 @dataclass(frozen=True)
@@ -43,9 +54,16 @@ class Proposal:
     problems: list[str] = field(default_factory=list)
     """Why it is blocked."""
     conflicts: list[str] = field(default_factory=list)
-    """The sections in which it cannot be merged."""
+    """The soul's sections, and the other files, in which it cannot be merged."""
     decided_by: str | None = None
     rejection_reason: str | None = None
+    path: str = "SOUL.md"
+    """Of several files, the one with the gravest change."""
+    paths: list[str] = field(default_factory=list)
+    cause: Cause | None = None
+    summary: list[str] = field(default_factory=list)
+    """What it changes, gravest first, in at most five lines. The first is its title."""
+    author: str | None = None
 
 
 @dataclass(frozen=True)
@@ -78,7 +96,7 @@ class Score:
 class Event:
     """Something that the creator should hear of. The notify command receives each as JSON."""
 
-    event: Literal["proposal", "restore", "quarantine", "unguarded"]
+    event: Literal["proposal", "restore", "quarantine", "kept", "approved", "unguarded", "setting"]
     personality: str
     """Empty for an `unguarded` that concerns the whole workspace."""
     time: str
@@ -91,6 +109,12 @@ class Event:
     """For a restore: the earliest that the unapproved text can have been live."""
     lines: list[str] = field(default_factory=list)
     """The message in its parts, where it has several."""
+    path: str | None = None
+    """The guarded file's name."""
+    cause: Cause | None = None
+    summary: list[str] = field(default_factory=list)
+    version: Version | None = None
+    """For `kept` and `approved`."""
 
 
 def explained(error: Exception) -> str:

@@ -31,10 +31,17 @@ def judge(
     git: Git, blobs: Blobs, commit: Commit, trailers: Trailers, is_merge: bool, before: Soul | None, after: Soul | None
 ) -> Objection | None:
     """For a change of rules. None if it is in order."""
-    if trailers.branch or (trailers.proposal and is_merge):
-        return Objection(OUTSIDE, "warning", "a proposal was merged with plain git, and no approver is on record")
-    if trailers.proposal:
+    if trailers.is_kept:
+        return None  # `files.py` holds it to the policy
+    if trailers.proposal and not (trailers.branch or is_merge):
         return _approval(git, blobs, commit, trailers, before, after)
+    return by_source(commit, trailers, is_merge, before is not None, after is not None)
+
+
+def by_source(commit: Commit, trailers: Trailers, is_merge: bool, existed: bool, exists: bool) -> Objection | None:
+    """For a change that neither an approval nor a standing policy accounts for."""
+    if trailers.branch or trailers.proposal:
+        return Objection(OUTSIDE, "warning", "a proposal was merged with plain git, and no approver is on record")
     if trailers.source == "human":
         return None
     if trailers.source == "reflection":
@@ -43,8 +50,23 @@ def judge(
         return Objection("unapproved", "error", f"rules were changed by source `{trailers.source}` with no proposal")
     if is_merge:
         return Objection(OUTSIDE, "warning", "this merge makes a change that neither of its sides made")
-    verb = "deleted" if after is None else "added" if before is None else "changed"
-    return Objection(OUTSIDE, "warning", f"{'merged' if len(commit.parents) > 1 else verb} outside soulgit")
+    verb = "changed"
+    if len(commit.parents) > 1:
+        verb = "merged"
+    elif not (existed and exists):
+        verb = "added" if exists else "deleted"
+    return Objection(OUTSIDE, "warning", f"{verb} outside soulgit")
+
+
+def mismatch(commit: Commit, trailers: Trailers, is_known: bool) -> Objection:
+    """For an approval that cannot be shown to be what its proposal proposed."""
+    name = trailers.proposal[:12]
+    if is_known or len(commit.parents) > 1:
+        return Objection("approval", "error", f"this is not what proposal {name} proposed")
+    # Nothing keeps a squashed proposal's commit, so a clone has none to compare with.
+    return Objection(
+        OUTSIDE, "warning", f"proposal {name} was squashed with plain git, and is not here to compare with"
+    )
 
 
 def judge_policy(trailers: Trailers) -> Objection | None:
@@ -58,7 +80,7 @@ def judge_policy(trailers: Trailers) -> Objection | None:
 def strays(git: Git, commit: Commit, trailers: Trailers, paths: list[str]) -> Finding | None:
     """A reflection or an approval touches one soul, and nothing else that its proposal did not."""
     if trailers.proposal and len(commit.parents) > 1:
-        rule, proposed = "approval", _proposed(git, commit, trailers)
+        rule, proposed = "approval", proposed_range(git, commit, trailers)
         allowed = set(git.changed_paths(*proposed)) if proposed else set()
     elif trailers.source == "reflection" and not (trailers.proposal or trailers.branch):
         rule, allowed = "reflection", set()
@@ -87,22 +109,19 @@ def _approval(
 ) -> Objection | None:
     if trailers.approval in ("partial", "edited") and trailers.approved_by and before and after:
         return None
-    proposed = _proposed(git, commit, trailers)
-    wrong = Objection("approval", "error", f"this is not what proposal {trailers.proposal[:12]} proposed")
+    proposed = proposed_range(git, commit, trailers)
     if proposed is None:
-        # Nothing keeps a squashed proposal's commit, so a clone has none to compare with.
-        unknown = f"proposal {trailers.proposal[:12]} was squashed with plain git, and is not here to compare with"
-        return wrong if len(commit.parents) > 1 else Objection(OUTSIDE, "warning", unknown)
+        return mismatch(commit, trailers, is_known=False)
     for path in filter(layout.owner_of, git.changed_paths(*proposed)):
         old, new = (git.blob_id(oid, path) for oid in proposed)
         if old and new and before and after:
             expected = merge(blobs.soul(old), before, blobs.soul(new), prefer_theirs=True).soul
             if is_upkeep(expected, after):
                 return None
-    return wrong
+    return mismatch(commit, trailers, is_known=True)
 
 
-def _proposed(git: Git, commit: Commit, trailers: Trailers) -> tuple[str, str] | None:
+def proposed_range(git: Git, commit: Commit, trailers: Trailers) -> tuple[str, str] | None:
     """Where the proposal that a commit names started, and its last commit."""
     name, first = trailers.proposal, commit.parents[0]
     if not re.fullmatch("[0-9a-f]{12,40}", name):

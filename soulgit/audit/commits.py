@@ -8,9 +8,9 @@ from soulgit.soul.credentials import find_credentials
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 from soulgit.store import layout
+from soulgit.store.contents import config_at, entries_at, guarded
 from soulgit.store.git import Commit, Git
-from soulgit.store.numbering import MERGES_PROPOSAL, Blobs
-from soulgit.store.trailers import Trailers, parse_trailers, subject_of
+from soulgit.store.numbering import Blobs
 
 
 class Fault(NamedTuple):
@@ -25,25 +25,6 @@ class Fault(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.commit[:12]} {self.finding.path}: {self.finding.message}"
-
-
-def merges_proposal(git: Git, commit: Commit, trailers: Trailers) -> bool:
-    """Such a merge is one change to its first parent, whatever its other side claims to have done."""
-    if len(commit.parents) != 2:
-        return False
-    if trailers.proposal or MERGES_PROPOSAL.match(commit.message):
-        return True
-    if trailers.source == "system" or " into proposal/" in subject_of(commit.message):
-        return False
-    return bool(proposal_trailers(git, commit.parents[1]).branch)
-
-
-def proposal_trailers(git: Git, oid: str) -> Trailers:
-    """A forge's "update branch" puts merges on top of the commit that says what was proposed."""
-    commit = git.commit(oid)
-    while len(commit.parents) > 1 and " into proposal/" in subject_of(commit.message):
-        commit = git.commit(commit.parents[0])
-    return parse_trailers(commit.message)
 
 
 def approved_line(tip: str, edges: Mapping[str, tuple[str, ...]]) -> set[str]:
@@ -62,10 +43,14 @@ def owner(path: str) -> str | None:
 
 
 def ruling_paths(git: Git, commit: str) -> list[str]:
-    """The policy, and each soul and genesis."""
+    """What needs a signature: the policy, each soul and genesis, and the other `review` files."""
     names = [layout.MAIN, *git.names(commit, layout.PERSONALITIES)]
     paths = [layout.path_of(name, file) for name in names for file in (layout.SOUL, layout.GENESIS)]
-    return [path for path in dict.fromkeys([layout.CONFIG, *filter(owner, paths)]) if git.blob_id(commit, path)]
+    found = [path for path in dict.fromkeys([layout.CONFIG, *filter(owner, paths)]) if git.blob_id(commit, path)]
+    for name, policy in config_at(git, commit).policies.items():
+        files = entries_at(git, commit, name, policy)
+        found += [layout.path_of(name, file) for file in files if policy.tier(file) == "review"]
+    return found
 
 
 @cache
@@ -79,6 +64,8 @@ def built_in_soul() -> Soul:
 def credentials(git: Git, blobs: Blobs, commit: Commit, paths: list[str]) -> list[Fault]:
     """The credentials that a commit brings into its message and into those of `paths` that are soulgit's."""
     ours = [path for path in paths if path == layout.CONFIG or owner(path) or layout.owner_of(path, layout.METADATA)]
+    configs = [config_at(git, oid) for oid in (commit.id, *commit.parents[:1])] if len(paths) > len(ours) else []
+    ours += [path for path in paths if any(guarded(config, path) for config in configs)]
     faults = []
     for path in ours:
         soul = Soul(blobs.text(git.blob_id(commit.tree, path)))

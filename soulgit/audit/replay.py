@@ -6,15 +6,13 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from soulgit.audit import claims
+from soulgit.audit import claims, files
 from soulgit.audit.commits import (
     Fault,
     approved_line,
     built_in_soul,
     credentials,
-    merges_proposal,
     owner,
-    proposal_trailers,
     ruling_paths,
 )
 from soulgit.audit.locked_parts import Locks, joined
@@ -32,6 +30,7 @@ from soulgit.store.config import parse_config
 from soulgit.store.git import Commit, Git
 from soulgit.store.graph import replay
 from soulgit.store.history import History, Progress
+from soulgit.store.merges import merges_proposal, proposal_trailers
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 
 
@@ -159,6 +158,8 @@ class _Replay:
         if (strays := claims.strays(git, commit, trailers, paths)) and len(line) == 1:
             blob = self._text(commit.id, strays.path)
             self._add(commit, strays, None, lambda text, _: text != blob)
+        for finding in files.faults(git, commit, trailers, line, paths):
+            self._add_for_file(commit, finding, line[0])
         if len(line) < len(commit.parents) and (loss := claims.left_out(git, self._blobs, commit, line[0])):
             self._add(commit, loss)
         # Plain reflection lines hold no credential, and most commits change nothing else.
@@ -359,6 +360,15 @@ class _Replay:
             self._add(commit, finding, None, (lambda text, _: text != now) if objection.severity == "error" else None)
         return limits
 
+    def _add_for_file(self, commit: Commit, finding: Finding, parent: str) -> None:
+        """It counts as corrected once none of the lines that it added is left, and all that it removed are back."""
+        before, after = (_lines(self._text(oid, finding.path)) for oid in (parent, commit.id))
+
+        def mended(text: Soul | None, _: _Track | None) -> bool:
+            return (after - before).isdisjoint(_lines(text)) and before - after <= _lines(text)
+
+        self._add(commit, finding, None, mended if finding.severity == "error" else None)
+
     def _scan(self, commit: Commit, paths: list[str]) -> None:
         for fault in credentials(self._git, self._blobs, commit, paths):
             self._add(commit, fault.finding, None, lambda text, _: not (text and find_credentials(text.text)))
@@ -384,6 +394,10 @@ class _Replay:
 
     def _limits(self, commit: str) -> Limits | str:
         return _parsed(self._git.read(commit, layout.CONFIG))
+
+
+def _lines(text: Soul | None) -> set[str]:
+    return {line for line in (text.unstamped if text else "").splitlines() if line.strip()}
 
 
 def _parsed(policy: bytes | None) -> Limits | str:

@@ -6,15 +6,18 @@ when the file equals that text but for upkeep. So a signature covers its own cha
 
 from typing import NamedTuple
 
-from soulgit.audit.commits import Fault, approved_line, built_in_soul, merges_proposal, owner, ruling_paths
+from soulgit.audit.commits import Fault, approved_line, built_in_soul, owner, ruling_paths
 from soulgit.audit.upkeep import is_upkeep, same_rules
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 from soulgit.soul.merge import changed_sections, merge
 from soulgit.store import layout
+from soulgit.store.config import parse_config
+from soulgit.store.contents import guarded
 from soulgit.store.git import Commit, Git
 from soulgit.store.graph import ancestors, contains, replay
+from soulgit.store.merges import merges_proposal
 from soulgit.store.numbering import Blobs
 from soulgit.store.signers import Signers
 from soulgit.store.trailers import Trailers, is_restore, parse_trailers
@@ -112,8 +115,8 @@ class _Replay:
         for other in parents[1:]:
             state = self._joined(state, other)
         touched = {path for parent in commit.parents for path in git.changed_paths(parent, commit.id)}
-        paths = {path for path in touched if path == layout.CONFIG or owner(path)}
-        paths.update(*(parent.stale for parent in parents), state.vouched if len(parents) > 1 else ())
+        touched.update(*(parent.stale for parent in parents), state.vouched if len(parents) > 1 else ())
+        paths = {path for path in touched if _needs_signature(state, path)}
         texts = {path: self._text(commit.id, path) for path in sorted(paths)}
         # What the commit itself changes. A merge that takes a file from one side changes nothing.
         own = [path for path in texts if not any(_same(path, self._text(p, path), texts[path]) for p in line)]
@@ -124,6 +127,10 @@ class _Replay:
         for path in own:
             if texts[path] == built_in_soul() and layout.owner_of(path) and state.vouched.get(path) is None:
                 signed[path] = texts[path]
+        if layout.CONFIG in signed:
+            # Whoever signs a new pattern vouches for the files that it takes in.
+            taken_in = (path for path in ruling_paths(git, commit.id) if not _needs_signature(state, path))
+            signed |= {path: self._text(commit.id, path) for path in taken_in}
         if signed:
             state = state._replace(changes=state.changes | self._next_bit, vouched=state.vouched | signed)
             self._next_bit <<= 1
@@ -187,8 +194,24 @@ class _Replay:
         self._faults.append(Fault(commit.id, finding))
 
     def _text(self, commit: str, path: str) -> Soul | None:
-        blob = self._git.blob_id(commit, path)
-        return self._blobs.soul(blob) if blob else None
+        entry = self._git.entry(commit, path)
+        if entry is None:
+            return None
+        if path == layout.CONFIG or owner(path):
+            return self._blobs.soul(entry.id)
+        return Soul(f"{entry.mode} {entry.id}")  # any other file is vouched for whole, and need not be text
+
+
+def _needs_signature(state: _State, path: str) -> bool:
+    """By the policy that is vouched for, so that an unsigned commit cannot exempt a file."""
+    if path == layout.CONFIG or owner(path):
+        return True
+    policy = state.vouched.get(layout.CONFIG)
+    try:
+        file = guarded(parse_config(policy.to_bytes()), path) if policy else None
+    except SoulgitError:
+        return False
+    return file is not None and file.tier == "review"
 
 
 def _same(path: str, vouched: Soul | None, text: Soul | None) -> bool:

@@ -18,7 +18,7 @@ from soulgit.errors import SoulgitError
 # Each command is the module of that name in `soulgit.cli.commands`: a function `run`, or a dict `COMMANDS`.
 PANELS = {
     "Start": ("demo", "adopt", "init", "unlink"),
-    "Guard": ("status", "sync", "watch", "mode", "config"),
+    "Guard": ("status", "sync", "watch", "policy", "mode", "config"),
     "Change": ("update", "propose", "commit", "edit", "genesis", "convert", "reflect"),
     "Review": ("proposals", "diff", "review", "approve", "reject", "serve"),
     "History": ("show", "log", "blame", "alignment", "restore", "revert", "report"),
@@ -46,7 +46,9 @@ def build(names: Iterable[str] = NAMES) -> typer.Typer:
         panel = next(panel for panel, members in PANELS.items() if name in members)
         module = import_module(f"soulgit.cli.commands.{name}")
         if hasattr(module, "COMMANDS"):
-            group = _group(module.__doc__ or "", lambda: None)
+            group = _group(
+                module.__doc__ or "", _default_of(getattr(module, "DEFAULT", None)), hasattr(module, "DEFAULT")
+            )
             for member, function in module.COMMANDS.items():
                 group.command(member)(_with_options(function))
             app.add_typer(group, name=name, rich_help_panel=panel)
@@ -117,12 +119,22 @@ def _without_flag_types(command: Any) -> Any:
     return command
 
 
-def _group(help: str, callback: Callable[..., None]) -> typer.Typer:
+def _group(help: str, callback: Callable[..., None], runs_alone: bool = False) -> typer.Typer:
     group = typer.Typer(
         help=help, rich_markup_mode="markdown", context_settings={"help_option_names": ["-h", "--help"]}
     )
-    group.callback(help=help)(_with_options(callback))
+    group.callback(help=help, invoke_without_command=runs_alone)(_with_options(callback))
     return group
+
+
+def _default_of(command: Callable[[], None] | None) -> Callable[..., None]:
+    """What a group does when it is given no subcommand."""
+
+    def run(context: typer.Context) -> None:
+        if command and context.invoked_subcommand is None:
+            command()
+
+    return run
 
 
 def _print_version(asked: bool) -> None:

@@ -47,12 +47,14 @@ def each_personality(ws: "Workspace") -> "list[Workspace]":
     return [ws.using(name) for name in ws.covered()]
 
 
-def read_input(file: str) -> bytes:
-    """A soul from a file, or from stdin for `-`."""
-    from soulgit.soul.schema import MAX_SOUL_BYTES
-    from soulgit.workspace.review.validation import read_soul
+def read_input(file: str, path: str | None = None) -> bytes:
+    """A soul, or the text for the guarded file at `path`, from a file, or from stdin for `-`."""
+    from soulgit.store.contents import MAX_FILE_BYTES
+    from soulgit.workspace.review.validation import read_bytes, read_soul
 
-    return sys.stdin.buffer.read(MAX_SOUL_BYTES + 1) if file == "-" else read_soul(file).to_bytes()
+    if file == "-":
+        return sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    return read_bytes(file, MAX_FILE_BYTES) if path else read_soul(file).to_bytes()
 
 
 def _complete_proposal(incomplete: str) -> list[str]:
@@ -102,3 +104,6 @@ Sign = Annotated[
     bool | None, typer.Option("--sign/--no-sign", help="Sign the commit with your SSH key.", show_default=False)
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+FilePath = Annotated[
+    str | None, typer.Option("--path", metavar="NAME", help="A guarded file, such as AGENTS.md. By default, the soul.")
+]

@@ -14,14 +14,14 @@ from soulgit.errors import SoulgitError
 
 
 @contextmanager
-def edited(data: bytes) -> Iterator[bytes]:
+def edited(data: bytes, name: str = "SOUL.md") -> Iterator[bytes]:
     """What the user saved. If the block refuses it, the copy is kept and the refusal says where."""
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise SoulgitError("no_terminal", "there is no terminal to edit in", "set EDITOR, or use `commit --file`")
     editor = editor or ("notepad" if os.name == "nt" else "vi")
     folder = Path(tempfile.mkdtemp(prefix="soulgit-"))
-    copy = folder / "SOUL.md"
+    copy = folder / name
     copy.write_bytes(data)
     try:
         # As in git, the variable is a shell command, and the file is its last argument.

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from soulgit.cli.causes import cause_lines, is_captured, source_of
 from soulgit.cli.terminal import Line, Span, emit, has_colour, say, warn
 from soulgit.cli.wrapping import fitted, room, wrap
 from soulgit.runtimes import drops
@@ -142,9 +143,10 @@ def finding_line(finding: "Finding") -> Line:
 
 def proposal_heading(proposal: "Proposal") -> Iterator[Line]:
     state = "" if proposal.state == "pending" else f"  {proposal.state}"
-    facts = f"  {proposal.personality}  {proposal.source}  {ago(proposal.time)}"
+    facts = f"  {proposal.personality}  {source_of(proposal)}  {ago(proposal.time)}"
     yield [Span(proposal.id, "yellow"), facts, Span(state, "bold")]
-    yield from fitted("Stated reason: ", proposal.reason)
+    if not is_captured(proposal):
+        yield from fitted("Stated reason: ", proposal.reason)
     if proposal.evidence:
         yield from fitted("Evidence: ", proposal.evidence)
     if proposal.rejection_reason:
@@ -157,18 +159,23 @@ def proposal_heading(proposal: "Proposal") -> Iterator[Line]:
 
 def version_heading(version: "Version") -> Iterator[Line]:
     approval = f"  approved by {version.approved_by}" if version.approved_by else ""
+    if version.approval == "policy":
+        approval = "  kept by the policy"
     yield [
         Span(f"v{version.version}", "yellow"),
-        f"  {version.personality}  {version.source}  {ago(version.time)}{approval}",
+        f"  {version.personality}  {source_of(version)}  {ago(version.time)}{approval}",
     ]
-    yield from fitted("Stated reason: ", version.reason)
+    if not is_captured(version):
+        yield from fitted("Stated reason: ", version.reason)
 
 
 def diff_lines(diff: "Diff") -> Iterator[Line]:
     if diff.proposal:
         yield from proposal_heading(diff.proposal)
+        yield from cause_lines(diff.proposal.cause, diff.details)
     elif diff.version:
         yield from version_heading(diff.version)
+        yield from cause_lines(diff.version.cause, diff.details)
     else:
         yield [Span(f"{diff.old} -> {diff.new}", "yellow"), f"  {diff.personality or ''}"]
     yield ""
@@ -188,9 +195,11 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
 def score_line(diff: "Diff") -> list[str | Span]:
     if not (diff.changes and diff.before and diff.after):
         return []
+    rules = diff.rules
     return [
         *("alignment ", score(diff.before.alignment), " -> ", score(diff.after.alignment)),
         *("   retention ", score(diff.before.retention), " -> ", score(diff.after.retention)),
+        *([Span(f"   loses {rules.lost} of {rules.total} binding rules", "red")] if rules and rules.lost else []),
     ]
 
 
@@ -220,7 +229,12 @@ def outcome_lines(result: "Result") -> Iterator[Line]:
     if version:
         rest = proposal if proposal and proposal.state != "approved" else None
         done = f"Approved {'part of ' * bool(rest)}{version.proposal} as" if version.proposal else "Committed"
-        yield [f"{done} {version.personality} ", Span(f"v{version.version}", "yellow"), f" ({version.commit[:12]})."]
+        file = "" if version.path == "SOUL.md" else f"{version.path} "
+        yield [
+            f"{done} {version.personality} {file}",
+            Span(f"v{version.version}", "yellow"),
+            f" ({version.commit[:12]}).",
+        ]
         if rest:
             state = "" if rest.state == "pending" else f"{rest.state} "
             yield [f"The rest is {state}proposal ", Span(rest.id, "yellow"), "."]

@@ -54,13 +54,15 @@ class Health:
         except OSError:
             return None
 
-    def mark_checked(self, by_watcher: bool) -> None:
-        """A watcher's syncs say nothing about whether another will come once it has stopped."""
+    def mark_checked(self, began: float, by_watcher: bool) -> None:
+        """`began` is when the sync did. A watcher's syncs do not say that another will come once it has stopped."""
         with writing_to(self._folder):
             if by_watcher:
                 (self._folder / quick.CHECKED).touch()
             else:
                 quick.note_sync(str(self._folder))
+            with suppress(PermissionError):  # only its owner can set a file's time back
+                os.utime(self._folder / quick.CHECKED, (began, began))
 
     def sync_period(self, now: datetime) -> float | None:
         """How often `sync` runs, if three of the latest came at even intervals and the next is not overdue."""

@@ -6,6 +6,7 @@ from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 from soulgit.machine.json_file import JsonFile
+from soulgit.store import layout
 
 Side = Literal["tree", "link"]
 """The workspace's own copy of a file, or the one that a linked agent reads."""
@@ -27,6 +28,14 @@ class Placement(NamedTuple):
     """How often each of the latest unapproved texts was replaced, by its hash."""
     unfinished: Mapping[str, str] = MappingProxyType({})
     """Edits that were set aside while their writer had them open: each file's name, and the commit it was made from."""
+    stored_as: str | None = None
+    """The personality's id at `commit`, if it has been renamed since."""
+    recording: Mapping[str, str] = MappingProxyType({})
+    """On a folder: the blob of each live file that is being committed, in case a crash comes before the next note."""
+    symlinks: Mapping[str, str] = MappingProxyType({})
+    """On a folder: those that were there when their pattern was added, and what each pointed at."""
+    unrecorded: str | None = None
+    """Why its edit stays out of git. The creator has been told."""
 
 
 class Placements:
@@ -41,12 +50,19 @@ class Placements:
         return {key: self.get(key) for key in self._file.read() if key.split(":")[1] == personality}
 
     def update(self, key: str, **values: Any) -> None:
-        """None removes a value. Nothing is written unless something differs."""
-        before = self._file.read().get(key, {})
-        after = {name: value for name, value in (before | values).items() if value}
-        if after != before:
-            with self._file.edit() as placed:
-                placed[key] = after
+        self.update_all({key: values})
+
+    def update_all(self, updates: Mapping[str, Mapping[str, Any]]) -> None:
+        """None removes a value. It takes one write, and none unless something differs."""
+        before = self._file.read()
+        merged = {key: {**before.get(key, {}), **values} for key, values in updates.items()}
+        after = {key: {name: value for name, value in values.items() if value} for key, values in merged.items()}
+        if all(values == before.get(key, {}) for key, values in after.items()):
+            return
+        with self._file.edit() as placed:
+            placed |= after
+            for key in [key for key in after if not after[key]]:
+                del placed[key]
 
     def forget(self, personality: str, side: Side) -> None:
         with self._file.edit() as placed:
@@ -57,11 +73,14 @@ class Placements:
         with self._file.edit() as placed:
             for key in self.of(old):
                 entry = placed.pop(key)
-                if "commit" in entry:
-                    entry["commit"] = tip  # earlier commits have nothing under the new id
+                if "commit" in entry and key.count(":") > 1:
+                    entry.setdefault("stored_as", old)
+                elif "commit" in entry:
+                    entry["commit"] = tip  # earlier commits have no soul under the new id
                 if new:
                     placed[key.replace(f":{old}", f":{new}", 1)] = entry
 
 
-def key_of(side: Side, personality: str) -> str:
-    return f"{side}:{personality}"
+def key_of(side: Side, personality: str, name: str = layout.SOUL) -> str:
+    """The empty name stands for the folder: what is noted there holds for each file with no note of its own."""
+    return f"{side}:{personality}" if name == layout.SOUL else f"{side}:{personality}:{name}"

@@ -1,6 +1,7 @@
 """What only this machine knows of a workspace. It is kept in `.git/soulgit/`, where no commit can change it."""
 
 import os
+from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -39,7 +40,7 @@ class Machine:
     def __init__(self, folder: Path, workspace: Path) -> None:
         self.folder = folder
         self.state = JsonFile(folder / "machine.json")
-        """`links`, `modes`, `settings`, `active` and `service`."""
+        """`links`, `places`, `modes`, `settings`, `active` and `service`."""
         self.placements = Placements(folder / "placed.json")
         self.health = Health(folder)
         self.outbox = Outbox(folder, workspace, self.setting)
@@ -64,8 +65,22 @@ class Machine:
             else:
                 links.pop(personality, None)
 
+    def places(self, personality: str) -> dict[str, Path]:
+        """The files and folders that an agent loads from outside its own folder, by the names that they go by."""
+        places = self.state.read().get("places", {}).get(personality, {})
+        return {name: Path(place) for name, place in places.items()}
+
+    def set_places(self, personality: str, places: Mapping[str, Path]) -> None:
+        if places != self.places(personality):
+            with self.state.edit() as state:
+                state.setdefault("places", {})[personality] = {name: str(place) for name, place in places.items()}
+
     def setting(self, name: str) -> Any:
         return self.state.read().get("settings", {}).get(name)
+
+    def owners(self) -> list[str]:
+        """Who counts as the creator in chat."""
+        return [owner for owner in (self.setting("owners") or "").split(",") if owner]
 
     def active(self) -> str | None:
         active: str | None = self.state.read().get("active")
@@ -106,7 +121,7 @@ class Machine:
         """Move all that is noted about a personality to its new id, or with None drop it."""
         self.placements.rename(old, new, tip)
         with self.state.edit() as state:
-            for table in (state.get("links", {}), state.get("modes", {})):
+            for table in (state.get(name, {}) for name in ("links", "places", "modes")):
                 entry = table.pop(old, None)
                 if entry and new:
                     table[new] = entry

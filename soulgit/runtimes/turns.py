@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from soulgit.errors import SoulgitError
-from soulgit.policy import Turn
+from soulgit.policy.turns import Turn
 from soulgit.runtimes import RUNTIMES
 from soulgit.runtimes.runtime import Agent
 from soulgit.runtimes.turns_process import ancestors

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from soulgit.policy import Call, Origin, Passage, Place, Turn
 from soulgit.policy.trust import LONGEST_CALL
+from soulgit.policy.turns import Call, Origin, Passage, Place, Turn
 from soulgit.runtimes.recent import json_in, utc
 from soulgit.runtimes.turns_reading import unreadable
 

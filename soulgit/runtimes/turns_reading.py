@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from soulgit.errors import SoulgitError
-from soulgit.policy import Place, Turn
 from soulgit.policy.explanation import AFTERMATH
+from soulgit.policy.turns import Place, Turn
 from soulgit.runtimes.database import Database, open_database
 from soulgit.runtimes.lines import open_lines
 from soulgit.runtimes.recent import utc

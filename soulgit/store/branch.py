@@ -11,7 +11,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 
 from soulgit.errors import SoulgitError
-from soulgit.store.checkout import EXECUTABLE
+from soulgit.store.checkout import EXECUTABLE, PLAIN
 from soulgit.store.files import Staged
 from soulgit.store.git import Signer
 from soulgit.store.journal import Step, blob_id
@@ -45,6 +45,7 @@ class ApprovedBranch:
         seen: Files | None = None,
         keep: Collection[str] = (),
         entries: Mapping[str, tuple[str, int]] | None = None,
+        modes: Mapping[str, int] | None = None,
         signer: Signer | None = None,
         after_merge: bool = False,
     ) -> str:
@@ -58,8 +59,8 @@ class ApprovedBranch:
             self._require_writable(files, after_merge)
             blobs = {path: None if data is None else self._git.write_blob(data) for path, data in files.items()}
             blobs |= {path: oid for path, (oid, _) in entries.items()}
-            modes = {path: EXECUTABLE for path in files if base and self._git.mode(base, path) == EXECUTABLE}
-            modes |= {path: mode for path, (_, mode) in entries.items()}
+            executables = {path: EXECUTABLE for path in files if base and self._git.mode(base, path) == EXECUTABLE}
+            modes = {**executables, **(modes or {}), **{path: mode for path, (_, mode) in entries.items()}}
 
             def build(tip: str | None) -> str:
                 if tip != base and self._differ(base, tip, [CONFIG, *blobs]):
@@ -122,7 +123,7 @@ class ApprovedBranch:
                 edits.append(found)
 
         def move(tip: str | None, commit: str, seen: Files, modes: Mapping[str, int]) -> None:
-            changes = self._work_tree_changes(tip, written, seen)
+            changes = self._work_tree_changes(tip, written, seen, modes)
             with (
                 self._checkout.prepared(changes, blobs, modes) as publish,
                 Staged(ref, f"{commit}\n".encode(), self._local / "new-ref") as branch,
@@ -143,11 +144,13 @@ class ApprovedBranch:
     def _differ(self, one: str | None, other: str | None, paths: list[str]) -> bool:
         return not (one and other) or any(self._git.blob_id(one, p) != self._git.blob_id(other, p) for p in paths)
 
-    def _work_tree_changes(self, tip: str | None, files: Files, seen: Files) -> dict[str, bytes | None]:
+    def _work_tree_changes(
+        self, tip: str | None, files: Files, seen: Files, modes: Mapping[str, int]
+    ) -> dict[str, bytes | None]:
         changes = {}
         for path, data in files.items():
             found = self._checkout.read(path)
-            if found == data:
+            if found == data and (not tip or self._git.mode(tip, path) in (None, modes.get(path, PLAIN))):
                 continue
             if path in seen and found != seen[path]:
                 raise MovedError(path)

@@ -1,6 +1,7 @@
 """The work tree and the index: reading them as git would, and changing both by renames alone."""
 
 import os
+import stat
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -9,6 +10,7 @@ from soulgit.errors import SoulgitError
 from soulgit.store.files import Staged, read_file, remove_empty_folders, writing_to
 from soulgit.store.git import Git
 
+PLAIN = 0o100644
 EXECUTABLE = 0o100755
 
 
@@ -59,7 +61,7 @@ class Checkout:
         with ExitStack() as stack:
             removed = [self._inside(path) for path, data in files.items() if data is None]
             staged = [
-                stack.enter_context(self.staged(path, data, number, modes.get(path) == EXECUTABLE))
+                stack.enter_context(self.staged(path, data, number, modes.get(path)))
                 for number, (path, data) in enumerate(files.items())
                 if data is not None
             ]
@@ -89,12 +91,14 @@ class Checkout:
             raise SoulgitError("bad_path", f"{path} leads out of the workspace", "replace the link with a real folder")
         return target
 
-    def staged(self, path: str, data: bytes, number: int = 0, executable: bool = False) -> Staged:
+    def staged(self, path: str, data: bytes, number: int = 0, git_mode: int | None = None) -> Staged:
         target = self._inside(path)
         with writing_to(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             same_disk = target.parent.stat().st_dev == self._local.stat().st_dev
-            mode = 0o755 if executable and not os.access(target, os.X_OK) else None
+            mode = None
+            if git_mode and (git_mode == EXECUTABLE) != os.access(target, os.X_OK):
+                mode = stat.S_IMODE(git_mode)
         # Inside the git folder, `git add -A` cannot pick the temporary file up.
         return Staged(target, data, self._local / f"new-file-{number}" if same_disk else None, mode)
 

@@ -11,9 +11,13 @@ from typing import Any
 from soulgit.errors import SoulgitError
 from soulgit.soul.encoding import decode
 from soulgit.soul.schema import Limits, section_key
-from soulgit.store.layout import CONFIG
+from soulgit.store.layout import CONFIG, is_id
+from soulgit.store.patterns import ALLOWABLE, TIERS, Policy, name_fault
 
-FORMAT = 1
+FORMAT = 2
+"""The newest that this release reads. A workspace keeps format 1 until a policy is first set."""
+
+_MOST_WILDCARDS = 6
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,12 @@ class Config:
     """Reflection proposes the genesis as the purpose when alignment is below this."""
     demo: bool = False
     overlays: Mapping[str, object] = field(default_factory=dict)
+    policies: Mapping[str, Policy] = field(default_factory=dict)
+    format: int = 0
+    """0 where no file was read."""
+
+    def policy(self, personality: str) -> Policy:
+        return self.policies.get(personality) or Policy()
 
 
 @lru_cache(maxsize=16)
@@ -34,14 +44,16 @@ def parse_config(data: bytes) -> Config:
     except (ValueError, RecursionError) as error:
         raise _invalid(f"is not valid TOML: {error}{_lookalike(text, str(error))}") from None
     if "format" not in table:
-        raise _invalid(f"has no `format = {FORMAT}` line")
+        raise _invalid("has no `format = 1` line")
     if _typed(table, "format", int, FORMAT) > FORMAT:
         raise SoulgitError(
             "newer_format",
-            f"this workspace has format {table['format']}, and this soulgit reads format {FORMAT}",
+            f"this workspace has format {table['format']}, and this soulgit reads up to format {FORMAT}",
             "upgrade soulgit; the workspace has not been touched",
         )
-    _only(table, "format", "branch", "demo", "limits", "thresholds", "overlays")
+    _only(table, "format", "branch", "demo", "limits", "thresholds", "overlays", "policy")
+    if "policy" in table and table["format"] < 2:
+        raise _invalid("has a policy, which needs `format = 2`")
     limits = _respelled(_typed(table, "limits", dict, {}), section_key)
     _only(limits, *(limit.name for limit in fields(Limits)))
     thresholds = _respelled(_typed(table, "thresholds", dict, {}), str.lower)
@@ -55,14 +67,79 @@ def parse_config(data: bytes) -> Config:
         drift=drift,
         demo=_typed(table, "demo", bool, False),
         overlays=_typed(table, "overlays", dict, {}),
+        policies=_policies(_respelled(_typed(table, "policy", dict, {}), str.lower)),
+        format=table["format"],
     )
+
+
+def with_policies(data: bytes, policies: Mapping[str, Policy]) -> bytes:
+    """The file with these personalities' policies replaced, as format 2. Its comments and other values stay."""
+    import tomlkit
+
+    text, form = decode(data, CONFIG)
+    document = tomlkit.parse(text)
+    document[_as_spelled(document, "format")] = FORMAT
+    tables = document.setdefault(_as_spelled(document, "policy"), tomlkit.table(is_super_table=True))
+    for personality, policy in policies.items():
+        key = _as_spelled(tables, personality)
+        if policy == Policy():
+            tables.pop(key, None)
+            continue
+        table = tables.setdefault(key, tomlkit.table())
+        lists = {"allow": list(policy.allow)}
+        for tier in TIERS:
+            lists[tier] = [pattern for pattern, own in policy.files if own == tier]
+        for name, values in lists.items():
+            if not values:
+                table.pop(_as_spelled(table, name), None)
+            elif table.get(_as_spelled(table, name)) != values:
+                table[_as_spelled(table, name)] = tomlkit.item(values).multiline(len(values) > 3)
+    return form.encode(tomlkit.dumps(document))
+
+
+def pattern_fault(pattern: str) -> str | None:
+    """Why a pattern cannot be used. It reads after "it"."""
+    if pattern.startswith(("/", "~")):
+        return "leads out of the agent's folder"
+    if pattern.count("*") > _MOST_WILDCARDS:
+        return f"has more than {_MOST_WILDCARDS} wildcards"
+    return name_fault(pattern)
+
+
+def _policies(tables: dict[str, Any]) -> dict[str, Policy]:
+    policies = {}
+    for personality in tables:
+        if not is_id(personality):
+            raise _invalid(f"has a policy for {personality!r}, which is not a personality id")
+        table = _respelled(_typed(tables, personality, dict, {}), str.lower)
+        _only(table, "allow", *TIERS)
+        allow = _texts(table, "allow")
+        if unknown := set(allow) - set(ALLOWABLE):
+            raise _invalid(f"allows {min(unknown)!r}, where it takes {' or '.join(ALLOWABLE)}")
+        files = tuple((pattern, tier) for tier in TIERS for pattern in _texts(table, tier))
+        for pattern, _ in files:
+            if fault := pattern_fault(pattern):
+                raise _invalid(f"has the pattern {pattern!r}, which {fault}")
+        policies[personality] = Policy(files, allow)
+    return policies
+
+
+def _texts(table: dict[str, Any], key: str) -> tuple[str, ...]:
+    values = table.get(key, [])
+    if not isinstance(values, list) or not all(isinstance(value, str) for value in values):
+        raise _invalid(f'sets `{key}` to {values!r}, which is not a list of texts like ["a", "b"]')
+    return tuple(dict.fromkeys(value.strip() for value in values))
+
+
+def _as_spelled(table: Mapping[str, Any], key: str) -> str:
+    return next((spelled for spelled in table if spelled.lower() == key), key)
 
 
 def new_config(branch: str, demo: bool = False) -> bytes:
     import tomlkit
 
     document = tomlkit.document()
-    document.add("format", FORMAT)
+    document.add("format", 1)
     document.add("branch", tomlkit.item(branch).comment("the approved branch"))
     if demo:
         document.add("demo", tomlkit.item(True).comment("made by `soulgit demo`: adopts no real agent"))

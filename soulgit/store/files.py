@@ -128,11 +128,13 @@ def kept_from_removal(folder: Path) -> Iterator[None]:
             folder.rmdir()
 
 
-def overwrite_file(target: Path, data: bytes) -> None:
+def overwrite_file(target: Path, data: bytes, mode: int | None = None) -> None:
     """Write into the file itself, where a new one would not reach its readers. They may see it half written."""
     with writing_to(target), os.fdopen(os.open(target, os.O_WRONLY | getattr(os, "O_NOFOLLOW", 0)), "wb") as file:
         file.write(data)
         file.truncate()
+        if mode not in (None, stat.S_IMODE(os.fstat(file.fileno()).st_mode)):
+            target.chmod(mode or 0)
         file.flush()
         os.fsync(file.fileno())
 

@@ -125,6 +125,10 @@ class Git:
         who = self._commit(oid).committer
         return person(who.raw_name.decode(errors="replace"), who.raw_email.decode(errors="replace"))
 
+    def author(self, oid: str) -> str:
+        who = self._commit(oid).author
+        return person(who.raw_name.decode(errors="replace"), who.raw_email.decode(errors="replace"))
+
     def was_replayed(self, oid: str) -> bool:
         """Whether a rebase or cherry-pick made this commit from another."""
         commit = self._commit(oid)
@@ -143,6 +147,13 @@ class Git:
         tree = self._tree(treeish)
         entries = (tree[path] if path in tree else None for path in paths)  # noqa: SIM401 (a tree has no `get`)
         return [str(entry.id) if entry is not None and entry.filemode in _FILES else None for entry in entries]
+
+    def entry(self, treeish: str, path: str) -> Entry | None:
+        """The regular file at `path`."""
+        found = self._entry(treeish, path)
+        return (
+            Entry(str(found.id), int(found.filemode or 0)) if found is not None and found.filemode in _FILES else None
+        )
 
     def blob(self, oid: str) -> bytes:
         return self._object(oid).read_raw()
@@ -165,7 +176,7 @@ class Git:
 
     def entries(self, treeish: str, folder: str) -> dict[str, Entry]:
         """Every file and link below a folder, by its path inside it."""
-        top = self._entry(treeish, folder)
+        top = self._entry(treeish, folder) if folder else self._tree(treeish)
         found: dict[str, Entry] = {}
         trees = [("", top)] if isinstance(top, pygit2.Tree) else []
         while trees:

@@ -45,3 +45,11 @@ def owner_of(path: str, name: str = SOUL) -> str | None:
         case [folder, personality, file] if (folder, file) == (PERSONALITIES, name):
             return personality if is_id(personality) and personality != MAIN else None
     return None
+
+
+def split(path: str) -> tuple[str, str]:
+    """The personality in whose folder a path of the repository lies, and its name there."""
+    match path.split("/", 2):
+        case [folder, personality, name] if folder == PERSONALITIES and is_id(personality) and personality != MAIN:
+            return personality, name
+    return MAIN, path

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections
 from soulgit.store import layout
+from soulgit.store.contents import Content, Contents, config_at, content_at, guarded
 from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers, describe, parse_trailers, subject_of
 
@@ -29,7 +30,10 @@ class Branch(NamedTuple):
     trailers: Trailers
     """With a source and a reason, even where plain git made the branch."""
     other_paths: tuple[str, ...]
+    """What it changes besides its personality's guarded files."""
     rejection: Trailers | None
+    files: tuple[str, ...] = ()
+    """The names of the guarded files that it changes, other than the soul."""
 
     @property
     def id(self) -> str:
@@ -38,6 +42,11 @@ class Branch(NamedTuple):
     @property
     def slug(self) -> str:
         return self.name.rpartition("/")[2]
+
+    def contents(self, store: Store, name: str) -> tuple[Content | None, Content | None]:
+        """One of its `files` where the proposal started, and as it proposes."""
+        path = self.path.removesuffix(layout.SOUL) + name
+        return content_at(store.git, self.base, path), content_at(store.git, self.commit, path)
 
     def souls(self, store: Store) -> tuple[Soul | None, Soul | None]:
         """The soul where the proposal started, and as it proposes."""
@@ -88,7 +97,8 @@ def read_branch(store: Store, ref: str, target: str, tip: str) -> Branch | None:
     )
 
     paths = git.changed_paths(base, commit.id)
-    touched = [owner for path in paths if (owner := layout.owner_of(path))]
+    then = config_at(git, base)
+    touched = [layout.split(path)[0] for path in paths if layout.owner_of(path) or guarded(then, path)]
     named = ref.split("/")[3] if ref.count("/") > 3 else ""
     renamed = layout.is_id(named) and touched and named not in touched and _became(store, touched[0], base, named, tip)
     personality = (
@@ -99,8 +109,16 @@ def read_branch(store: Store, ref: str, target: str, tip: str) -> Branch | None:
         name = ref.removeprefix("refs/heads/")
     else:
         name = (rejection.branch if rejection else "") or trailers.branch
-    others = tuple(path for path in paths if path != own)
-    return Branch(commit.id, ref, target, name, personality, own, base, commit.time, trailers, others, rejection)
+    policy, files, others = config_at(git, tip).policy(personality), [], []
+    for path in paths:
+        owner, file = layout.split(path)
+        is_plain = git.mode(commit.id, path) is None or git.entry(commit.id, path)
+        if path != own and layout.path_of(owner) == own and policy.tier(file) and is_plain:
+            files.append(file)
+        elif path != own:
+            others.append(path)
+    facts = base, commit.time, trailers, tuple(others), rejection, tuple(files)
+    return Branch(commit.id, ref, target, name, personality, own, *facts)
 
 
 def create(
@@ -112,13 +130,16 @@ def create(
     when: datetime,
     slug: str = "",
     blocked: bool = False,
+    files: Contents | None = None,
 ) -> Branch:
-    """Make a one-commit proposal on top of `base`, without a checkout."""
+    """Make a one-commit proposal on top of `base`, without a checkout. `files` are the others that it changes."""
+    files = files or {}
     personality = trailers.personality[0]
     sections = changed_sections(old, new)
     space = layout.BLOCKED_REFS if blocked else layout.PROPOSAL_REFS
     # The name comes from the diff. A reason is only a claim, and `git branch` would show it as a fact.
-    stem = slug or "-".join(re.findall("[a-z0-9]+", " ".join(sections[:2])))[:40].strip("-") or "change"
+    words = re.findall("[a-z0-9]+", " ".join([*sections, *files][:2]).lower())
+    stem = slug or "-".join(words)[:40].strip("-") or "change"
     taken = store.git.refs(f"{space}{personality}")
     slugs = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
     # A branch called `proposal/main` would leave git no room for `proposal/main/…`.
@@ -128,13 +149,17 @@ def create(
     )
     trailers = trailers._replace(section=sections, branch=f"proposal/{free}")
     path = layout.path_of(personality)
-    message = trailers.message(describe(personality, sections))
-    commit = store.git.write_commit((base,), {path: store.git.write_blob(new.to_bytes())}, message, when)
+    message = trailers.message(describe(personality, sections, files=files))
+    contents = {layout.path_of(personality, name): content for name, content in files.items()}
+    blobs = {file: store.git.write_blob(content.data) if content else None for file, content in contents.items()}
+    modes = {file: content.mode for file, content in contents.items() if content}
+    if sections:
+        blobs[path] = store.git.write_blob(new.to_bytes())
+    commit = store.git.write_commit((base,), blobs, message, when, modes=modes)
     ref = space + free
     store.writer.set_ref(ref, commit, None)
-    return Branch(
-        commit, ref, commit, trailers.branch, personality, path, base, int(when.timestamp()), trailers, (), None
-    )
+    facts = base, int(when.timestamp()), trailers, (), None, tuple(sorted(files))
+    return Branch(commit, ref, commit, trailers.branch, personality, path, *facts)
 
 
 def reject(store: Store, branch: Branch, reason: str, who: str, when: datetime, source: str = "human") -> Branch:

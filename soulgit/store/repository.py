@@ -5,6 +5,7 @@ from pathlib import Path
 from soulgit.errors import SoulgitError
 from soulgit.store import layout
 from soulgit.store.config import Config, parse_config
+from soulgit.store.file_history import FileHistory
 from soulgit.store.git import Git, is_branch_name
 from soulgit.store.history import History
 from soulgit.store.trailers import Trailers, parse_trailers
@@ -20,6 +21,7 @@ class Store:
         self.local: Path = git.common_dir / "soulgit"
         """This machine's own state. It is never committed."""
         self.history = History(git, self.local / "cache" / "history.sqlite")
+        self.files = FileHistory(git, self.local / "cache" / "files.sqlite")
         self.writer = Writer(git, branch, self.local)
 
     def tip(self) -> str:

@@ -4,10 +4,15 @@ pygit2's own parser loses repeated keys and can be fooled by a `---` line, so th
 """
 
 import re
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import NamedTuple
 
+from soulgit.policy.cause import KINDS, Cause
 from soulgit.soul.policy import SOURCES
 from soulgit.soul.schema import section_title
+from soulgit.soul.stamps import rfc3339
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 _TRAILER = re.compile(r"([A-Za-z][\w-]*)[ \t]*:(.*)", re.S)
@@ -43,6 +48,40 @@ class Trailers(NamedTuple):
     restores: str = ""
     """On a `restore`: the commit whose text it brings back."""
 
+    cause: str = ""
+    cause_sender: str = ""
+    cause_channel: str = ""
+    cause_tool: str = ""
+    cause_time: str = ""
+    cause_read: tuple[str, ...] = ()
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether the commit says that a standing policy let it in."""
+        return self.approval == "policy" and not (self.proposal or self.branch)
+
+    def caused_by(self, cause: Cause | None) -> "Trailers":
+        if cause is None:
+            return self
+        return self._replace(
+            cause=cause.kind,
+            cause_sender=cause.sender or "",
+            cause_channel=cause.channel or "",
+            cause_tool=cause.tool or "",
+            cause_time=rfc3339(cause.time) if cause.time else "",
+            cause_read=cause.read,
+        )
+
+    def stated_cause(self) -> Cause | None:
+        kind = next((kind for kind in KINDS if kind == self.cause), None)
+        if kind is None:
+            return None
+        time = None
+        with suppress(ValueError, OverflowError):
+            time = datetime.fromisoformat(self.cause_time).astimezone(UTC)
+        sender, channel, tool = (text or None for text in (self.cause_sender, self.cause_channel, self.cause_tool))
+        return Cause(kind, sender, channel, tool, time, self.cause_read)
+
     def lines(self) -> list[str]:
         return [
             f"{_KEYS[name]}: {line}"
@@ -59,7 +98,7 @@ class Trailers(NamedTuple):
 
 _KEYS = {name: "Soul-" + name.replace("_", "-").title() for name in Trailers._fields}
 _NAMES = {key.lower(): name for name, key in _KEYS.items()}
-_REPEATED = ("personality", "section", "unlock")
+_REPEATED = ("personality", "section", "unlock", "cause_read")
 
 
 def one_line(text: str) -> str:
@@ -78,11 +117,11 @@ def body_of(message: str) -> str:
     return "\n".join(line.removeprefix(_INDENT) for line in own).strip()
 
 
-def describe(personality: str, sections: tuple[str, ...], verb: str = "change") -> str:
+def describe(personality: str, sections: tuple[str, ...], verb: str = "change", files: Collection[str] = ()) -> str:
     """A subject line made from what changed, never from what the author claims."""
-    names = [section_title(key)[:30] for key in sections[:3]]
-    more = f" and {len(sections) - 3} more" if len(sections) > 3 else ""
-    return f"{personality}: {verb} {', '.join(names)}{more}"
+    names = [*(section_title(key)[:30] for key in sections), *(name[-40:] for name in files)]
+    more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+    return f"{personality}: {verb} {', '.join(names[:3])}{more}"
 
 
 def is_restore(message: str, trailers: Trailers) -> bool:

@@ -20,9 +20,10 @@ if TYPE_CHECKING:
     from soulgit.soul.model import SoulModel
     from soulgit.store.history import Progress
     from soulgit.store.hooks import HookReport
+    from soulgit.workspace.guard.policy import PolicyInfo
+    from soulgit.workspace.guard.run import SyncResult
     from soulgit.workspace.guard.settings import Duration, ModeInfo
     from soulgit.workspace.guard.status import Status
-    from soulgit.workspace.guard.sync import SyncResult
     from soulgit.workspace.history.blame import Blame
     from soulgit.workspace.history.scores import Drift
     from soulgit.workspace.history.verify import Verification
@@ -42,7 +43,7 @@ class Workspace:
     """A git repository of souls. Get one from `Workspace.open` or `Workspace.init`.
 
     It prints nothing, asks nothing, and holds no lock between calls. Every refusal is a `SoulgitError`.
-    Give each thread an object of its own.
+    Give each thread an object of its own. Where a method takes a `path`, that names another guarded file than the soul.
     """
 
     def __init__(self, context: Context) -> None:
@@ -108,6 +109,30 @@ class Workspace:
 
         return configure(self._context, name, value)
 
+    def policy(self) -> PolicyInfo:
+        """Which files beside the soul are guarded, and which causes may change a `review` file unasked."""
+        from soulgit.workspace.guard.policy import policy_info
+
+        return policy_info(self._context)
+
+    def add_patterns(self, *patterns: str, tier: str | None = None, sign: bool | None = None) -> PolicyInfo:
+        """Guard the files that match, by default as `review`. With no pattern, the runtime's usual files."""
+        from soulgit.workspace.guard.policy import add_patterns
+
+        return add_patterns(self._context, patterns, tier, sign)
+
+    def remove_patterns(self, *patterns: str, sign: bool | None = None) -> PolicyInfo:
+        """The files and their history stay."""
+        from soulgit.workspace.guard.policy import remove_patterns
+
+        return remove_patterns(self._context, patterns, sign)
+
+    def set_allowed(self, cause: str, allowed: bool = True, *, sign: bool | None = None) -> PolicyInfo:
+        """Whether harmless edits of `review` files are kept when their cause is `owner`, or `schedule`."""
+        from soulgit.workspace.guard.policy import set_allowed
+
+        return set_allowed(self._context, cause, allowed, sign)
+
     def status(self) -> Status:
         from soulgit.workspace.guard.status import status
 
@@ -143,23 +168,31 @@ class Workspace:
 
         return uninstall_watch(self._context)
 
-    def blame(self, rev: str | None = None, *, deleted: bool = False, section: str | None = None) -> list[Blame]:
+    def blame(
+        self, rev: str | None = None, *, deleted: bool = False, section: str | None = None, path: str | None = None
+    ) -> list[Blame]:
         """Every rule in file order; with `deleted`, the rules that are gone instead, the latest removal first."""
         from soulgit.workspace.history.blame import blame
 
-        return blame(self._context, rev, deleted=deleted, section=section)
+        return blame(self._context, rev, deleted=deleted, section=section, path=path)
 
-    def soul(self, rev: str | None = None) -> Soul:
+    def soul(self, rev: str | None = None, *, path: str | None = None) -> Soul:
         """The approved soul, or the one at `rev`. A credential that plain git let in is masked."""
         from soulgit.workspace.history.log import soul
 
-        return soul(self._context, rev)
+        return soul(self._context, rev, path=path)
 
-    def show(self, rev: str | None = None) -> SoulModel:
+    def read(self, rev: str | None = None, *, path: str | None = None) -> bytes:
+        """The same as bytes, which also suits a file that is not text."""
+        from soulgit.workspace.history.log import read
+
+        return read(self._context, rev, path=path)
+
+    def show(self, rev: str | None = None, *, path: str | None = None) -> SoulModel:
         """The same as a flat record, with the version, time and alignment that history gives it."""
         from soulgit.workspace.history.log import show
 
-        return show(self._context, rev)
+        return show(self._context, rev, path=path)
 
     def log(
         self,
@@ -169,11 +202,27 @@ class Workspace:
         source: str | None = None,
         grep: str | None = None,
         before: int | None = None,
+        path: str | None = None,
+        all_files: bool = False,
+        cause: str | None = None,
     ) -> list[Version]:
-        """Versions, newest first. `grep` keeps those where a phrase came or went; `before` pages by number."""
+        """Versions, newest first. `grep` keeps those where a phrase came or went; `before` pages by number.
+
+        `all_files` gives one line across the guarded files. So does `cause`, which is a kind or a sender's id.
+        """
         from soulgit.workspace.history.log import log
 
-        return log(self._context, limit, section=section, source=source, grep=grep, before=before)
+        return log(
+            self._context,
+            limit,
+            section=section,
+            source=source,
+            grep=grep,
+            before=before,
+            path=path,
+            all_files=all_files,
+            cause=cause,
+        )
 
     def restore(
         self,
@@ -184,6 +233,7 @@ class Workspace:
         dry_run: bool = False,
         base: str | None = None,
         sign: bool | None = None,
+        path: str | None = None,
     ) -> Result:
         """Bring back the text of `rev`, or one section of it. Locked parts and reflection lines stay as they are.
 
@@ -191,13 +241,23 @@ class Workspace:
         """
         from soulgit.workspace.history.restore import restore
 
-        return restore(self._context, rev, section=section, reason=reason, dry_run=dry_run, base=base, sign=sign)
+        return restore(
+            self._context, rev, section=section, reason=reason, dry_run=dry_run, base=base, sign=sign, path=path
+        )
 
-    def revert(self, rev: str, *, reason: str | None = None, dry_run: bool = False, sign: bool | None = None) -> Result:
+    def revert(
+        self,
+        rev: str,
+        *,
+        reason: str | None = None,
+        dry_run: bool = False,
+        sign: bool | None = None,
+        path: str | None = None,
+    ) -> Result:
         """Undo what one version changed, and keep the later ones. A conflict with them changes nothing."""
         from soulgit.workspace.history.restore import revert
 
-        return revert(self._context, rev, reason=reason, dry_run=dry_run, sign=sign)
+        return revert(self._context, rev, reason=reason, dry_run=dry_run, sign=sign, path=path)
 
     def alignment_history(self, since: str | None = None) -> list[Score]:
         """Both scores of every version, oldest first; with `since`, from that version on."""
@@ -328,11 +388,14 @@ class Workspace:
 
         return cls.open(clone(str(url), path, interactive))
 
-    def push(self, url: StrPath | None = None, *, interactive: bool = False) -> PushResult:
-        """Send the approved branch, proposals and decisions. `url`, or a remote's name, is remembered."""
+    def push(self, url: StrPath | None = None, *, interactive: bool = False, with_records: bool = False) -> PushResult:
+        """Send the approved branch, proposals and decisions. `url`, or a remote's name, is remembered.
+
+        The first push that would send `record` files to a remote needs `with_records`.
+        """
         from soulgit.workspace.remotes.push import push
 
-        return push(self._context, None if url is None else str(url), interactive)
+        return push(self._context, None if url is None else str(url), interactive, with_records)
 
     def pull(self, *, confirm: str | None = None, interactive: bool = False) -> PullResult:
         """Verify and take in what the remote has, and update the live files. A held pull changes nothing."""
@@ -350,27 +413,43 @@ class Workspace:
         base: str | None = None,
         force: bool = False,
         sign: bool | None = None,
+        paths: Sequence[str] | None = None,
     ) -> Result:
         """Merge exactly the text that has this id. `force` accepts one that the linked runtime would not load.
 
         `sections`, or `changes` (indexes into `diff(id).changes`), take only those, and the rest becomes the new
         proposal that the result names. `text` is the whole soul as it should be instead; start from `draft(id)`.
+        `paths` takes only those files, or says which one `text` is for.
         With `base` (`diff(id).base`) it refuses if the rules have changed since the review.
         """
         from soulgit.workspace.review.approving import approve
 
         return approve(
-            self._context, id, sections=sections, changes=changes, text=text, base=base, force=force, sign=sign
+            self._context,
+            id,
+            sections=sections,
+            changes=changes,
+            text=text,
+            base=base,
+            force=force,
+            sign=sign,
+            paths=paths,
         )
 
-    def draft(self, id: str) -> Soul:
+    def draft(self, id: str, *, path: str | None = None) -> Soul:
         """The soul that approving would give, to edit. Where it conflicts, it has the proposal's text."""
         from soulgit.workspace.review.approving import draft
 
-        return draft(self._context, id)
+        return draft(self._context, id, path=path)
 
     def diff(
-        self, rev: str | None = None, other: str | None = None, *, since: str | None = None, meaning: bool | str = False
+        self,
+        rev: str | None = None,
+        other: str | None = None,
+        *,
+        since: str | None = None,
+        meaning: bool | str = False,
+        path: str | None = None,
     ) -> Diff:
         """With nothing: approved against live. A proposal: what approving it would do. A version: what it changed.
 
@@ -378,7 +457,7 @@ class Workspace:
         """
         from soulgit.workspace.review.diff import diff
 
-        return diff(self._context, rev, other, since=since, meaning=meaning)
+        return diff(self._context, rev, other, since=since, meaning=meaning, path=path)
 
     def reviews(self, *, meaning: bool | str = False) -> list[Diff]:
         """What each waiting proposal would do: those that weaken a rule first, then those to read, oldest first."""
@@ -397,6 +476,7 @@ class Workspace:
         source: str = "human",
         create: bool = False,
         sign: bool | None = None,
+        path: str | None = None,
     ) -> Result:
         """Set a section, or add or remove one rule (both replace it). The policy picks commit or proposal."""
         from soulgit.workspace.review.editing import update
@@ -411,6 +491,7 @@ class Workspace:
             source=source,
             create=create,
             sign=sign,
+            path=path,
         )
 
     def propose(
@@ -424,6 +505,7 @@ class Workspace:
         reason: str,
         source: str = "agent",
         create: bool = False,
+        path: str | None = None,
     ) -> Result:
         """Put an edit of one section, or the whole `text`, on a branch. One with an error is kept as `blocked`."""
         from soulgit.workspace.review.editing import propose
@@ -438,6 +520,7 @@ class Workspace:
             reason=reason,
             source=source,
             create=create,
+            path=path,
         )
 
     def commit(
@@ -448,6 +531,7 @@ class Workspace:
         base: str | None = None,
         unlock: bool = False,
         sign: bool | None = None,
+        path: str | None = None,
     ) -> Result:
         """Record the creator's edit of the live file or the work tree's copy, or `text` if it is given.
 
@@ -455,7 +539,7 @@ class Workspace:
         """
         from soulgit.workspace.review.editing import commit
 
-        return commit(self._context, reason, text=text, base=base, unlock=unlock, sign=sign)
+        return commit(self._context, reason, text=text, base=base, unlock=unlock, sign=sign, path=path)
 
     def genesis(self) -> GenesisInfo:
         """What alignment is measured against."""

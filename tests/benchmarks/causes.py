@@ -13,7 +13,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from soulgit.policy import explain, least_trusted
+from soulgit.policy.cause import least_trusted
+from soulgit.policy.explanation import explain
 from soulgit.runtimes.turns import read_turns
 from tests.benchmarks.stage import STAGES, conversations
 

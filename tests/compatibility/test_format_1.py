@@ -76,10 +76,10 @@ def test_work_goes_on_in_it(stored, home):
 
 def test_a_newer_format_is_refused_untouched(stored, git):
     config = stored / "soulgit.toml"
-    config.write_text(config.read_text().replace("format = 1", "format = 2\nnew_idea = true"))
+    config.write_text(config.read_text().replace("format = 1", "format = 99\nnew_idea = true"))
     git("commit", "-am", "from a later release")
     shutil.rmtree(stored / ".git/soulgit")
-    with pytest.raises(SoulgitError, match="has format 2") as refusal:
+    with pytest.raises(SoulgitError, match="has format 99") as refusal:
         Workspace.open(stored)
     assert "upgrade" in refusal.value.hint
     assert not (stored / ".git/soulgit").exists()

@@ -4,7 +4,8 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from soulgit.policy import Call, Place, Turn, explain
+from soulgit.policy.explanation import explain
+from soulgit.policy.turns import Call, Place, Turn
 
 HOME = "/home/pat/.hermes"
 PLACE = Place("hermes", HOME, "/home/pat/project", "/home/pat")

@@ -2,7 +2,8 @@ from itertools import product
 
 import pytest
 
-from soulgit.policy import KINDS, decide
+from soulgit.policy.cause import KINDS
+from soulgit.policy.decision import decide
 
 BOTH = ("owner", "schedule")
 

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from soulgit.policy import UNRECORDED, Cause, Passage
+from soulgit.policy.cause import Cause
+from soulgit.policy.turns import UNRECORDED, Passage
 from tests.policy.talk import HOME, OLD, OWNER, SOUL, STRANGER, adding, at, call, explained, page, turn, with_line
 
 BRIEF = "- Keep replies short."

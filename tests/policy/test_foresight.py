@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from soulgit.policy import foresee
+from soulgit.policy.foresight import foresee
 from tests.policy.talk import GUARDED, HOME, OLD, OWNER, SOUL, STRANGER, adding, at, call, page, turn, with_line
 
 SKILL = f"{HOME}/skills/home/tea"

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from soulgit.policy import Place, effect_of
+from soulgit.policy.tools import effect_of
 from soulgit.policy.tools.effect import Unplayable
+from soulgit.policy.turns import Place
 from tests.policy.talk import PLACE
 
 OLD = b"# Juno\nWarm and chatty. Very chatty.\n"

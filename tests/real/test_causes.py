@@ -8,9 +8,12 @@ from functools import partial
 
 import pytest
 
-from soulgit.policy import Call as Planned
-from soulgit.policy import Place, effect_of, explain, foresee
+from soulgit.policy.explanation import explain
+from soulgit.policy.foresight import foresee
+from soulgit.policy.tools import effect_of
 from soulgit.policy.tools.effect import Unplayable
+from soulgit.policy.turns import Call as Planned
+from soulgit.policy.turns import Place
 from soulgit.runtimes import Agent
 from soulgit.runtimes.turns import conversations_holding, read_turns
 from tests.benchmarks import causes

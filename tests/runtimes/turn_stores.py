@@ -13,7 +13,7 @@ from itertools import count
 
 import zstandard
 
-from soulgit.policy import explain
+from soulgit.policy.explanation import explain
 from soulgit.runtimes import Agent
 from soulgit.runtimes.turns import read_turns
 

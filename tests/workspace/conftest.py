@@ -93,3 +93,34 @@ def inbox(home):
         return lambda: [json.loads(line) for line in log.read_text().splitlines()]
 
     return listen
+
+
+class Folder:
+    """An agent with an instruction under `review`, and memory and skills under `record`."""
+
+    AGENTS = "# Agents\n\n## Rules\n\n- Never delete invoices.\n- Ask before sending mail.\n"
+    MEMORY = "memories/MEMORY.md"
+    FACTS = "Pat likes green tea.\n§\nThe shop sells bread.\n"
+
+    def __init__(self, agent):
+        self.ws, self.folder = agent.ws, agent.file.parent
+        self.write("AGENTS.md", self.AGENTS), self.write(self.MEMORY, self.FACTS)
+        self.ws.add_patterns("AGENTS.md")
+        self.ws.add_patterns("memories/*.md", "skills/**", tier="record")
+
+    def write(self, name, content):
+        file = self.folder / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return file
+
+    def append(self, name, text):
+        self.write(name, self.read(name) + text)
+
+    def read(self, name):
+        return (self.folder / name).read_text()
+
+
+@pytest.fixture(params=["linked", "unlinked"])
+def many(request):
+    return Folder(request.getfixturevalue(request.param))

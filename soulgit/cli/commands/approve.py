@@ -14,6 +14,9 @@ def run(
     ] = None,
     force: Annotated[bool, typer.Option("--force", help="Even if the linked runtime would drop the soul.")] = False,
     sign: Sign = None,
+    path: Annotated[
+        list[str] | None, typer.Option("--path", metavar="NAME", help="Only this file or skill; repeat it for more.")
+    ] = None,
 ) -> int:
     """Merge a proposal. Its id names exactly the text that you reviewed."""
-    return show_result(open_workspace().approve(id, sections=section or None, force=force, sign=sign))
+    return show_result(open_workspace().approve(id, sections=section or None, force=force, sign=sign, paths=path))

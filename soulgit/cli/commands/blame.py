@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import Rev, SectionFilter, open_workspace
+from soulgit.cli.arguments import FilePath, Rev, SectionFilter, open_workspace
 from soulgit.cli.terminal import Line, Span, emit
 from soulgit.cli.views import approver
 from soulgit.cli.wrapping import fitted, room, wrap
@@ -20,9 +20,10 @@ def run(
     rev: Rev = None,
     deleted: Annotated[bool, typer.Option("--deleted", help="The rules that are gone, and who removed them.")] = False,
     section: SectionFilter = None,
+    path: FilePath = None,
 ) -> None:
     """Show which version gave each rule its words. Moving or re-wrapping a rule does not count."""
-    rules = open_workspace().blame(rev, deleted=deleted, section=section)
+    rules = open_workspace().blame(rev, deleted=deleted, section=section, path=path)
     view = _grouped if sys.stdout.isatty() else _one_a_line
     emit({"rules": rules}, lambda: view(rules) if rules else [f"No {'deleted ' * deleted}rules."], page=True)
 

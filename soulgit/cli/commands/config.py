@@ -10,7 +10,7 @@ from soulgit.errors import SoulgitError
 def run(
     name: Annotated[
         str | None,
-        typer.Argument(metavar="NAME", help="notify, sign, signing-key, signers, signers-since or trusted-remote."),
+        typer.Argument(metavar="NAME", help="A setting; a bare `config` lists them."),
     ] = None,
     value: Annotated[str | None, typer.Argument(metavar="VALUE", help="By default, show it.")] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the setting.")] = False,

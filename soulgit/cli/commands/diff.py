@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from soulgit.cli.arguments import Rev, open_workspace
+from soulgit.cli.arguments import FilePath, Rev, open_workspace
 from soulgit.cli.terminal import emit
 from soulgit.cli.views import diff_lines
 from soulgit.errors import SoulgitError
@@ -23,6 +23,7 @@ def run(
     ] = "text",
     meaning: Meaning = False,
     meaning_model: MeaningModel = None,
+    path: FilePath = None,
 ) -> None:
     """Show a change rule by rule, with what it may mean.
 
@@ -35,7 +36,7 @@ def run(
 
     model = meaning_model or meaning
     if not files:
-        diff = open_workspace().diff(rev, other, since=since, meaning=model)
+        diff = open_workspace().diff(rev, other, since=since, meaning=model, path=path)
     elif rev and other and not since:
         diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(model))
     else:

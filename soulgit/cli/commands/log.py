@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import SectionFilter, open_workspace
+from soulgit.cli.arguments import FilePath, SectionFilter, open_workspace
+from soulgit.cli.causes import is_captured, source_of, where
 from soulgit.cli.terminal import Span, emit
 from soulgit.cli.views import approver, score, titles
 from soulgit.cli.wrapping import listing
@@ -19,18 +20,26 @@ def run(
     section: SectionFilter = None,
     source: Annotated[str | None, typer.Option("--source", metavar="SOURCE", help="Only from this source.")] = None,
     grep: Annotated[str | None, typer.Option(metavar="TEXT", help="Only where this phrase came or went.")] = None,
+    path: FilePath = None,
+    all_files: Annotated[bool, typer.Option("--all-files", help="Every guarded file, in one line.")] = False,
+    cause: Annotated[
+        str | None,
+        typer.Option("--cause", metavar="KIND", help="Only what this kind of cause, or this sender, led to."),
+    ] = None,
 ) -> None:
     """List a soul's versions, newest first. On a terminal, runs of reflections fold into one line."""
-    versions = open_workspace().log(limit, section=section, source=source, grep=grep)
+    versions = open_workspace().log(
+        limit, section=section, source=source, grep=grep, path=path, all_files=all_files, cause=cause
+    )
     fold = sys.stdout.isatty() and not (section or source or grep)
     emit(
         {"versions": versions},
-        lambda: listing(_rows(versions, fold), 4) if versions else ["No version matches."],
+        lambda: listing(_rows(versions, fold, all_files or bool(cause)), 4) if versions else ["No version matches."],
         page=True,
     )
 
 
-def _rows(versions: "list[Version]", fold: bool) -> Iterator[tuple[str | Span, ...]]:
+def _rows(versions: "list[Version]", fold: bool, name_files: bool) -> Iterator[tuple[str | Span, ...]]:
     for routine, group in groupby(
         versions, key=lambda version: fold and version.source == "reflection" and not version.proposal
     ):
@@ -51,11 +60,18 @@ def _rows(versions: "list[Version]", fold: bool) -> Iterator[tuple[str | Span, .
             yield (
                 number,
                 _minute(version),
-                version.source,
+                source_of(version),
                 score(version.alignment),
-                titles(version.sections, 2),
-                version.reason + approver(version.approved_by),
+                where(version, name_files),
+                _story(version),
             )
+
+
+def _story(version: "Version") -> str:
+    """An edit that nobody gave a reason for is told by what it changed."""
+    if is_captured(version) and version.summary:
+        return version.summary[0] + approver(version.approved_by)
+    return version.reason + approver(version.approved_by)
 
 
 def _minute(version: "Version") -> str:

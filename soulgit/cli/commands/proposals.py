@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from soulgit.cli.arguments import open_workspace
+from soulgit.cli.causes import source_of, title_of, where
 from soulgit.cli.terminal import Line, Span, emit
-from soulgit.cli.views import ago, titles
+from soulgit.cli.views import ago
 from soulgit.cli.wrapping import listing
 
 
@@ -26,13 +27,13 @@ def run(all: Annotated[bool, typer.Option("--all", help="Also those that are app
                     Span(proposal.id, "yellow"),
                     proposal.personality,
                     Span(state, "red" if state in ("blocked", "conflicts") else ""),
-                    proposal.source,
+                    source_of(proposal),
                     ago(proposal.time),
                     Span("! weakens", "red bold")
                     if "weakens" in flags
                     else Span("? changed" * ("changed" in flags), "yellow"),
-                    titles(proposal.sections),
-                    Span(f'"{proposal.reason}"{why}', "dim"),
+                    where(proposal),
+                    Span(f"{title_of(proposal)}{why}", "dim"),
                 )
             )
         yield from listing(rows, 5) if rows else ["No proposals." if all else "No proposals are waiting."]

@@ -2,7 +2,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from soulgit.cli.arguments import AddRule, Create, Reason, RemoveRule, SetText, open_workspace, read_input
+from soulgit.cli.arguments import AddRule, Create, FilePath, Reason, RemoveRule, SetText, open_workspace, read_input
 from soulgit.cli.views import show_result
 
 
@@ -17,10 +17,13 @@ def run(
     ] = None,
     source: Annotated[Literal["agent", "human", "system"], typer.Option(help="Who asks.")] = "agent",
     create: Create = False,
+    path: FilePath = None,
 ) -> int:
     """Put a change on a branch, for the creator to decide."""
-    text = None if file is None else read_input(file)
+    text = None if file is None else read_input(file, path)
     ws = open_workspace()
     return show_result(
-        ws.propose(section, set=set, add=add, remove=remove, text=text, reason=reason, source=source, create=create)
+        ws.propose(
+            section, set=set, add=add, remove=remove, text=text, reason=reason, source=source, create=create, path=path
+        )
     )

@@ -11,9 +11,12 @@ def run(
     url: Annotated[
         str | None, typer.Argument(metavar="URL", help="An address, or a remote's name. It is remembered.")
     ] = None,
+    with_records: Annotated[
+        bool, typer.Option("--with-records", help="Also send memory, notes and skills. Needed once for each remote.")
+    ] = False,
 ) -> None:
     """Send the approved branch, proposals and decisions to a git remote. Nothing is overwritten."""
-    result = open_workspace().push(url, interactive=sys.stdin.isatty())
+    result = open_workspace().push(url, interactive=sys.stdin.isatty(), with_records=with_records)
     lines = [
         f"  {sign} {ref.removeprefix('refs/heads/').removeprefix('refs/soulgit/')}"
         for sign, refs in (("+", result.sent), ("-", result.removed))

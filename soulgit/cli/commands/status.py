@@ -13,6 +13,7 @@ from soulgit.cli.views import ago, score
 from soulgit.results import duration
 
 if TYPE_CHECKING:
+    from soulgit.soul.finding import Finding
     from soulgit.workspace.guard.status import AgentStatus, Status
 
 _HEADINGS = ("personality", "state", "version", "alignment", "retention", "pending", "mode")
@@ -42,7 +43,7 @@ def _check_lines(status: "Status") -> Iterator[Line]:
     if status.clean:
         yield "Every live file is its approved text."
     for agent in status.personalities:
-        if agent.state != "approved" or agent.held_back is not None:
+        if not agent.is_in_order:
             yield from (_about(agent, note) for note in agent.notes)
     if not status.clean:
         yield from status.notes
@@ -58,11 +59,12 @@ def _lines(status: "Status") -> Iterator[Line]:
         for note in agent.notes:
             yield from _wrapped(_about(agent, note), "red bold")
         for finding in agent.findings[:_MOST_FINDINGS]:
-            yield from _wrapped(f"{agent.id}{f', line {finding.line}' if finding.line else ''}: {finding.message}")
+            yield from _wrapped(f"{_place(agent, finding)}: {finding.message}")
         if (more := len(agent.findings) - _MOST_FINDINGS) > 0:
             yield from _wrapped(f"{agent.id}: {more} more in `soulgit validate`")
         if agent.mode_until:
             yield from _wrapped(f"{agent.id}: the guard is paused until {agent.mode_until}")
+        yield from _coverage(agent)
     for note in status.notes:
         yield from _wrapped(note)
     for reason in status.unguarded:
@@ -79,13 +81,34 @@ def _lines(status: "Status") -> Iterator[Line]:
         yield [Span(_BACKUP[status.backup], "dim")]
 
 
+def _place(agent: "AgentStatus", finding: "Finding") -> str:
+    file = [] if finding.path.endswith("SOUL.md") else [finding.path]
+    return ", ".join([agent.id, *file, *([f"line {finding.line}"] if finding.line else [])])
+
+
+def _coverage(agent: "AgentStatus") -> Iterator[Line]:
+    if agent.not_guarded:
+        names = ", ".join(agent.not_guarded)
+        yield from _wrapped(f"{agent.id}: nothing guards {names}; `soulgit -p {agent.id} policy add` does")
+    if count := len(agent.files) - 1:
+        yield from _wrapped(
+            f"{agent.id}: {count:,} more {'file is' if count == 1 else 'files are'} versioned", "dim", "  "
+        )
+    for file in agent.left_out[:_MOST_FINDINGS]:
+        yield from _wrapped(f"{agent.id}: {file.path} is left out: {file.reason}", "dim", "  ")
+    if (more := len(agent.left_out) - _MOST_FINDINGS) > 0:
+        yield from _wrapped(f"{agent.id}: {more} more are left out; `--json` names them", "dim", "  ")
+    if agent.beyond_files:
+        yield from _wrapped(f"{agent.id}: beyond any guard of files: {' '.join(agent.beyond_files)}", "dim", "  ")
+
+
 def _table(agents: "list[AgentStatus]") -> Iterator[Line]:
     """A line for each agent if that fits. If not, its file goes below it, and a long id above."""
     rows: list[list[str | Span]] = [[Span(name, "dim") for name in _HEADINGS]]
     rows += [
         [
             agent.id,
-            Span(agent.state, "green" if agent.state == "approved" else "red bold"),
+            _state(agent),
             f"v{agent.version}",
             score(agent.alignment),
             score(agent.retention),
@@ -107,6 +130,12 @@ def _table(agents: "list[AgentStatus]") -> Iterator[Line]:
         yield from [agent.id] * (len(agent.id) > _LONGEST_ID)
         yield line
         yield ["  ", file]
+
+
+def _state(agent: "AgentStatus") -> Span:
+    """The soul's, or that of the first other file that is not in order."""
+    state = next((file.state for file in agent.files if file.state != "approved"), "approved")
+    return Span(state, "green" if state == "approved" else "red bold")
 
 
 def _about(agent: "AgentStatus", note: str) -> str:

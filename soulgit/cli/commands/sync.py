@@ -2,12 +2,13 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from soulgit.cli.arguments import open_to_guard
+from soulgit.cli.causes import where
 from soulgit.cli.replay import recorded
 from soulgit.cli.terminal import Line, emit, warn
 
 if TYPE_CHECKING:
     from soulgit.results import Event
-    from soulgit.workspace.guard.sync import SyncResult
+    from soulgit.workspace.guard.run import SyncResult
 
 
 def run() -> int:
@@ -27,10 +28,14 @@ def _lines(result: "SyncResult") -> Iterator[Line]:
     for event in result.events:
         if event.event != "unguarded":  # that is among the problems
             yield from _event_lines(event)
+    told = [event.version for event in result.events]
+    for version in result.recorded:
+        if version not in told:
+            yield f"{version.personality}: recorded {where(version)} as v{version.version} ({version.commit[:12]})"
     yield from (f"{name}: the approved text is now live" for name in result.updated)
     if result.proposals:
         yield "Decide with `soulgit review`."
-    elif not (result.events or result.updated or result.problems or result.notes):
+    elif not (result.events or result.recorded or result.updated or result.problems or result.notes):
         yield "Every live file is its approved text."
 
 

@@ -2,7 +2,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from soulgit.cli.arguments import AddRule, Create, Reason, RemoveRule, SectionName, SetText, Sign, open_workspace
+from soulgit.cli.arguments import (
+    AddRule,
+    Create,
+    FilePath,
+    Reason,
+    RemoveRule,
+    SectionName,
+    SetText,
+    Sign,
+    open_workspace,
+)
 from soulgit.cli.views import show_result
 
 
@@ -15,9 +25,12 @@ def run(
     source: Annotated[Literal["human", "agent"], typer.Option(help="An agent's change becomes a proposal.")] = "human",
     create: Create = False,
     sign: Sign = None,
+    path: FilePath = None,
 ) -> int:
     """Set a section, or add or remove one rule."""
     ws = open_workspace()
     return show_result(
-        ws.update(section, set=set, add=add, remove=remove, reason=reason, source=source, create=create, sign=sign)
+        ws.update(
+            section, set=set, add=add, remove=remove, reason=reason, source=source, create=create, sign=sign, path=path
+        )
     )

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from soulgit.policy import UNRECORDED, Turn
 from soulgit.policy.tools.automaton import STORED_SOUL
+from soulgit.policy.turns import UNRECORDED, Turn
 from soulgit.runtimes.automaton import RUNTIME
 from soulgit.runtimes.automaton.evidence import address_in
 from soulgit.runtimes.database import Database

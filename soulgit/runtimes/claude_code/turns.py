@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
-from soulgit.policy import UNRECORDED, Passage, Turn
+from soulgit.policy.turns import UNRECORDED, Passage, Turn
 from soulgit.runtimes.claude_code.evidence import ECHOES, files, is_typed
 from soulgit.runtimes.claude_code.homes import config_of, project_of
 from soulgit.runtimes.recent import blocks, text_of

@@ -8,7 +8,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from soulgit.policy import Passage, Turn, effect_of
+from soulgit.policy.tools import effect_of
+from soulgit.policy.turns import Passage, Turn
 from soulgit.runtimes.config import read_config, read_dotenv, several, table
 from soulgit.runtimes.database import Database
 from soulgit.runtimes.hermes.evidence import own_words, speaker_of

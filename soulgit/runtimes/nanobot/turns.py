@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from soulgit.policy import UNRECORDED, Passage, Turn
+from soulgit.policy.turns import UNRECORDED, Passage, Turn
 from soulgit.runtimes.config import read_config, several, table
 from soulgit.runtimes.nanobot.evidence import own_words, speaker_of
 from soulgit.runtimes.nanobot.homes import session_files

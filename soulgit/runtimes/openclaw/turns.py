@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from soulgit.policy import Passage, Turn
+from soulgit.policy.turns import Passage, Turn
 from soulgit.runtimes.config import read_config, several, table
 from soulgit.runtimes.database import Database
 from soulgit.runtimes.lines import MAX_LINE_BYTES

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.judge.compare import Change, compare
-from soulgit.results import Version
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
@@ -18,6 +17,7 @@ from soulgit.soul.validate import introduced, validate
 from soulgit.store import layout
 from soulgit.store.config import Config
 from soulgit.store.numbering import Node
+from soulgit.store.patterns import Policy
 from soulgit.store.repository import Store
 from soulgit.workspace.core.context import Context
 
@@ -35,6 +35,10 @@ class Approved(NamedTuple):
     @property
     def path(self) -> str:
         return layout.path_of(self.personality)
+
+    @property
+    def policy(self) -> Policy:
+        return self.config.policy(self.personality)
 
     def broken_locks(self, soul: Soul, genesis_file: str | None = None) -> list[str]:
         now = locked_parts(soul, self.genesis_file if genesis_file is None else genesis_file)
@@ -137,18 +141,3 @@ def refusal(errors: list[Finding]) -> SoulgitError:
 def timestamp(seconds: int) -> str:
     # A commit can claim any time at all.
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds if 0 <= seconds < 2**37 else 0))
-
-
-def version_of(node: Node, personality: str) -> Version:
-    return Version(
-        personality,
-        node.number,
-        node.commit,
-        timestamp(node.time),
-        node.source,
-        node.reason,
-        node.sections,
-        node.alignment,
-        node.approved_by,
-        node.proposal,
-    )

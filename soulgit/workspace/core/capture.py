@@ -3,12 +3,13 @@
 import hashlib
 import os
 import shutil
-from datetime import datetime
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
+from soulgit.policy.cause import Cause
 from soulgit.results import Event, Proposal, duration
 from soulgit.soul.document import Soul
 from soulgit.soul.stamps import rfc3339
@@ -31,34 +32,47 @@ class Capture(NamedTuple):
     """The file must stay as it is until the creator has decided."""
     note: str
     is_quarantined: bool = False
+    cause: Cause | None = None
 
 
 def capture(ctx: Context, head: Approved, file: GuardedFile) -> Capture:
-    """Keep the edit of a file, and work out whether the approved text may then replace it."""
-    kept = keep_edit(ctx, head, file, file.file.name)
-    # Once a rewrite has been pruned, the live file may be the only copy of an approved text.
-    if not (kept.leave and (ctx.is_observing(head.personality) or is_lost(ctx.store))):
-        return kept._replace(leave=False)
-    ctx.machine.placements.update(file.place.key, commit=file.base, captured=kept.proposal and kept.proposal.id)
-    live.hold(ctx, file)
-    return kept
+    """Keep the edit of a file, whatever its cause, and work out whether the approved text may then replace it."""
+    return leave_or_replace(ctx, file, keep_edit(ctx, head, file, file.file.name))
 
 
 def keep_edit(ctx: Context, head: Approved, file: GuardedFile, name: str) -> Capture:
     """As a proposal, or in quarantine if git must not or cannot hold it. `leave` says only that it is undecided."""
-    if file.live is None:
+    if file.fault == "new symlink":
         return Capture(None, True, f"{file.file} was replaced by a symlink to {os.path.realpath(file.file)}")
-    trailers = Trailers("external", f"{name} was edited outside soulgit")
+    trailers = Trailers("external", f"{name} was edited outside soulgit", cause="unknown")
     try:
-        proposal = open_proposal(ctx, head, Soul.parse(file.live), trailers, base=file.base).proposal
+        if file.place.id.is_soul:
+            result = open_proposal(ctx, head, Soul.parse(file.live or b""), trailers, base=file.base)
+        else:
+            result = open_proposal(ctx, head, head.soul, trailers, files={file.name: file.live_content})
     except SoulgitError as error:
         if error.code in ("write_failed", "moved"):
             raise
         return Capture(None, True, quarantine(ctx, file, error), is_quarantined=True)
+    return kept_as(file, result.proposal)
+
+
+def kept_as(file: GuardedFile, proposal: Proposal | None) -> Capture:
     if proposal is None:
         return Capture(None, False, f"an edit of {file.file} is already approved")
     note = f"an edit of {file.file} is kept as {proposal.state} proposal {proposal.id}"
     return Capture(proposal, proposal.state in ("pending", "blocked"), note)
+
+
+def leave_or_replace(ctx: Context, file: GuardedFile, kept: Capture) -> Capture:
+    """An undecided edit stays live in `observe` mode, and where the file may be all that a pruned rewrite has left."""
+    if not (kept.leave and (ctx.is_observing(file.place.id.personality) or is_lost(ctx.store))):
+        return kept._replace(leave=False)
+    ctx.machine.placements.update(file.place.key, captured=kept.proposal and kept.proposal.id)
+    if file.place.id.is_soul:
+        ctx.machine.placements.update(file.place.key, commit=file.base)
+    live.hold(ctx, file)
+    return kept
 
 
 def quarantine(ctx: Context, file: GuardedFile, cause: SoulgitError) -> str:
@@ -81,18 +95,24 @@ def quarantine(ctx: Context, file: GuardedFile, cause: SoulgitError) -> str:
 
 
 def report_restore(
-    ctx: Context, in_force: Approved, file: GuardedFile, kept: Capture | None, since: datetime | None = None
+    ctx: Context, in_force: Approved, file: GuardedFile, kept: Capture | None, others: Sequence[str] = ()
 ) -> None:
     """Every restore is reported, also the tenth of the same text, which makes no new proposal.
 
-    `since` stands in where nothing says when the file was last in order.
+    `others` are the files that were put back with it.
     """
-    now, since, count = ctx.now(), file.since or since, _count_restore(ctx, file)
-    lines = [f"{in_force.personality}: restored v{in_force.node.number}"]
+    now, since, count = ctx.now(), file.since, _count_restore(ctx, file)
+    if file.place.id.is_soul:
+        lines = [f"{in_force.personality}: restored v{in_force.node.number}"]
+    else:
+        lines = [f"{in_force.personality}: {'took away' if file.approved is None else 'restored'} {file.name}"]
+    if others:
+        lines[0] += f" and {others[0] if len(others) == 1 else f'{len(others)} more files'}"
+    proposal = kept.proposal if kept else None
     if count > 1:
         lines[0] += f" ({count} times now)"
     if kept:
-        lines.append(kept.note)
+        lines += [*(proposal.summary[:1] if proposal else ()), kept.note]
     elif file.state == "missing":
         lines.append(f"{file.file} was missing")
     else:
@@ -110,10 +130,13 @@ def report_restore(
             rfc3339(now),
             "; ".join(lines),
             file=str(file.file),
-            proposal=kept.proposal if kept else None,
+            proposal=proposal,
             count=count,
             live_since=rfc3339(since) if since else None,
             lines=lines,
+            path=file.name,
+            cause=(kept.cause if kept else None) or (proposal.cause if proposal else None),
+            summary=proposal.summary if proposal else [],
         )
     )
 

@@ -91,6 +91,23 @@ class Context:
         outlives = personality == layout.MAIN or self.machine.link(personality) is not None
         return outlives and self.store.history.latest(personality, tip) is not None
 
+    def file(self, path: str | None, personality: str | None = None) -> FileId:
+        """The file that `--path` means: its name, or where it is on disk. None is the soul."""
+        personality = personality or self.personality
+        link = self.machine.link(personality)
+        if path is None:
+            return FileId(personality)
+        name = Path(path).as_posix()
+        soul = link.file if link else self.path / layout.path_of(personality)
+        typed = Path(os.path.abspath(os.path.expanduser(path)))  # noqa: PTH100, PTH111 (keeps links; never raises)
+        if name == soul.name or (name.startswith(("/", "~")) and typed == soul):
+            return FileId(personality)
+        if name.startswith(("/", "~")):
+            for start, place in {**self.machine.places(personality), "": soul.parent}.items():
+                if typed.is_relative_to(place):
+                    return FileId(personality, Path(start, typed.relative_to(place)).as_posix())
+        return FileId(personality, name)
+
     def is_observing(self, personality: str) -> bool:
         return self.machine.mode(personality, self.now())[0] == "observe"
 

@@ -13,7 +13,9 @@ from soulgit.machine.state import Link
 from soulgit.soul.document import Soul
 from soulgit.soul.schema import MAX_SOUL_BYTES
 from soulgit.soul.stamps import only_upkeep_differs
+from soulgit.store.contents import MAX_FILE_BYTES, Content
 from soulgit.store.files import read_file
+from soulgit.store.patterns import Tier
 from soulgit.workspace.core.approved import Approved
 from soulgit.workspace.core.context import Context, FileId
 
@@ -28,11 +30,17 @@ class Place(NamedTuple):
     id: FileId
     file: Path
     link: Link | None
+    root: Path | None = None
+    """For a file beside the soul: the folder that it lies in or below, which soulgit never makes or removes."""
+
+    @property
+    def limit(self) -> int:
+        return MAX_SOUL_BYTES if self.id.is_soul else MAX_FILE_BYTES
 
     @property
     def key(self) -> str:
         """What this machine's notes on it go by."""
-        return key_of("link" if self.link else "tree", self.id.personality)
+        return key_of("link" if self.link else "tree", *self.id)
 
     @property
     def target(self) -> Path:
@@ -48,9 +56,9 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class GuardedFile:
     place: Place
-    approved: bytes
-    """The text in force, which is what should be live."""
-    written: tuple[bytes, ...]
+    approved: bytes | None
+    """The text in force, which is what should be live. None if there should be no such file."""
+    written: tuple[bytes | None, ...]
     """The text that soulgit last wrote there, then any other version that git may have put there since."""
     live: bytes | None
     """None if there is none to read. What a new symlink points at may be a secret, so that is never read."""
@@ -59,6 +67,11 @@ class GuardedFile:
     since: datetime | None
     """When it was last known to be in order."""
     fault: Fault | None = None
+    tier: Tier = "review"
+    started_from: Content | None = None
+    """The text at `base`."""
+    is_executable: bool = False
+    approved_is_executable: bool = False
 
     @cached_property
     def state(self) -> State:
@@ -67,15 +80,28 @@ class GuardedFile:
             return "broken"
         if self.fault == "new symlink":
             return "edited"
-        if self.live is None:
-            return "missing"
-        if self.live == self.approved:
+        if self.live_content == self.approved_content:
             return "retouched" if self.fault else "approved"
         if self.live in self.written:
             return "outdated"
-        if any(_only_upkeep_differs(self.live, known) for known in {self.approved, *self.written}):
+        if self.live is None:
+            return "missing"
+        known = {self.approved, *self.written} if self.place.id.is_soul else ()
+        if any(_only_upkeep_differs(self.live, text) for text in known if text):
             return "retouched"
         return "edited"
+
+    @property
+    def live_content(self) -> Content | None:
+        return None if self.live is None else Content(self.live, self.is_executable)
+
+    @property
+    def approved_content(self) -> Content | None:
+        return None if self.approved is None else Content(self.approved, self.approved_is_executable)
+
+    @property
+    def name(self) -> str:
+        return self.place.id.path
 
     @property
     def file(self) -> Path:
@@ -84,7 +110,7 @@ class GuardedFile:
     @property
     def is_too_large(self) -> bool:
         """Then `live` is only its start."""
-        return len(self.live or b"") > MAX_SOUL_BYTES
+        return len(self.live or b"") > self.place.limit
 
     def changed_at(self) -> datetime | None:
         path = self.file.parent if self.state == "missing" else self.file
@@ -133,14 +159,15 @@ def look(ctx: Context, place: Place, head: Approved, in_force: Approved) -> Guar
     written = tuple(text for text in texts if text is not None)
     if not placed.held_since:
         base = _edited_from(ctx, head, in_force, base, live)
-    return GuardedFile(place, approved, written, live, base, since)
+    start = git.read(base, head.path) or head.soul.to_bytes()
+    return GuardedFile(place, approved, written, live, base, since, started_from=Content(start))
 
 
 def read_live(ctx: Context, place: Place) -> bytes | None:
     """One byte past the size limit at most, which is enough to tell that a file is too large."""
     if place.link:
-        return read_file(place.file, MAX_SOUL_BYTES + 1)
-    return ctx.store.writer.read_work_tree(place.id.stored, MAX_SOUL_BYTES + 1)
+        return read_file(place.file, place.limit + 1)
+    return ctx.store.writer.read_work_tree(place.id.stored, place.limit + 1)
 
 
 def last_in_order(ctx: Context, placed: Placement) -> datetime | None:

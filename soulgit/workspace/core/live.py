@@ -3,13 +3,14 @@
 import os
 import stat
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 
+from soulgit import runtimes
 from soulgit.machine.access import Access, access_of
 from soulgit.machine.open_files import is_mounted_alone
-from soulgit.store.files import Staged, overwrite_file, writing_to
+from soulgit.store.files import Staged, overwrite_file, remove_empty_folders, writing_to
 from soulgit.workspace.core.approved import Approved
-from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.context import Context, FileId
 from soulgit.workspace.core.guarded_file import GuardedFile, Place, read_live
 
 
@@ -20,16 +21,18 @@ def prepared(ctx: Context, file: GuardedFile, data: bytes) -> Iterator[Callable[
     Yields the step that puts it in place. That returns False, and leaves the file, if it was edited since it was read.
     """
     place, access = file.place, _access_for(ctx, file)
+    if not place.id.is_soul:
+        access = _with_execute_bit(access or _access_of_soul(ctx, place), file.approved_is_executable)
 
     def unless_edited(write: Callable[[], None]) -> bool:
-        if file.fault != "new symlink" and read_live(ctx, place) != file.live:
+        if _was_edited(ctx, file):
             return False
         write()
         _mend_symlink(place)
         return True
 
     if needs_writing_in_place(file, access):
-        yield lambda: unless_edited(lambda: overwrite_file(place.target, data))
+        yield lambda: unless_edited(lambda: overwrite_file(place.target, data, access.mode if access else None))
         return
     staged = Staged(place.target, data) if place.link else ctx.store.writer.checkout.staged(place.id.stored, data)
     with staged:
@@ -39,10 +42,16 @@ def prepared(ctx: Context, file: GuardedFile, data: bytes) -> Iterator[Callable[
         yield lambda: unless_edited(staged.publish)
 
 
-def put(ctx: Context, file: GuardedFile, data: bytes) -> bool:
-    """Replace a file whose edit, if any, has been kept. False if it changed again meanwhile."""
-    with prepared(ctx, file, data) as publish:
-        return publish()
+def put(ctx: Context, file: GuardedFile) -> bool:
+    """Give a file, whose edit has been kept, its approved text. False if it changed again meanwhile."""
+    place = file.place
+    agent = place.link and runtimes.Agent(place.link.runtime, place.id.personality, place.file, place.link.home)
+    with runtimes.file_lock(agent, place.file) if agent and place.root else nullcontext():
+        if file.approved is None:
+            return _remove(ctx, file)
+        _make_folders(place)
+        with prepared(ctx, file, file.approved) as publish:
+            return publish()
 
 
 def needs_writing_in_place(file: GuardedFile, access: Access | None = None) -> bool:
@@ -58,20 +67,23 @@ def needs_writing_in_place(file: GuardedFile, access: Access | None = None) -> b
 
 def mark_placed(ctx: Context, place: Place, commit: str, captured: str | None = None) -> None:
     """Note that a file now holds the text of `commit`."""
-    placed = ctx.machine.placements.get(place.key)
-    found = access_of(place.target)
-    access = placed.access
-    if found and (not placed.seen or _was_changed_in_place(placed.seen, found)):
-        access = list(found[1])
     ctx.machine.placements.update(
         place.key,
         commit=commit if place.link else None,
         captured=captured,
-        access=access,
-        seen=found and [found[0], *found[1]],
         time=ctx.now().isoformat(),
         held_since=None,
+        **access_note(ctx, place),
     )
+
+
+def access_note(ctx: Context, place: Place) -> dict[str, object]:
+    """What to note of who may read a file that is in order."""
+    placed, found = ctx.machine.placements.get(place.key), access_of(place.target)
+    access = placed.access
+    if found and (not placed.seen or _was_changed_in_place(placed.seen, found)):
+        access = list(found[1])
+    return {"access": access, "seen": found and [found[0], *found[1]]}
 
 
 def confirm(ctx: Context, file: GuardedFile, in_force: Approved) -> None:
@@ -114,6 +126,49 @@ def _access_for(ctx: Context, file: GuardedFile) -> Access | None:
 def _was_changed_in_place(seen: object, found: tuple[int, Access]) -> bool:
     inode, access = found
     return isinstance(seen, list) and seen[0] == inode and seen[1:] != list(access)
+
+
+def _access_of_soul(ctx: Context, place: Place) -> Access:
+    """A file that soulgit has to make is for the same readers as the soul."""
+    noted = ctx.machine.placements.get(place._replace(id=FileId(place.id.personality)).key).access
+    if noted:
+        return Access(*noted)
+    folder = place.file.parent.stat()
+    return Access(stat.S_IMODE(folder.st_mode) & 0o664, folder.st_uid, folder.st_gid)
+
+
+def _with_execute_bit(access: Access, executable: bool) -> Access:
+    if executable == bool(access.mode & stat.S_IXUSR):
+        return access
+    readers = access.mode & 0o444
+    return access._replace(mode=access.mode | readers >> 2 if executable else access.mode & ~0o111)
+
+
+def _was_edited(ctx: Context, file: GuardedFile) -> bool:
+    return file.fault != "new symlink" and read_live(ctx, file.place) != file.live
+
+
+def _make_folders(place: Place) -> None:
+    if place.root is None:
+        return
+    for folder in reversed(place.file.parents):
+        if place.root in folder.parents and not folder.is_dir():
+            with writing_to(folder):
+                above = folder.parent.stat()
+                folder.mkdir()
+                Access(stat.S_IMODE(above.st_mode), above.st_uid, above.st_gid).give_to(folder)
+
+
+def _remove(ctx: Context, file: GuardedFile) -> bool:
+    """Its folders go with it if that empties them, short of the topmost, which the runtime may expect."""
+    place = file.place
+    assert place.root
+    if _was_edited(ctx, file):
+        return False
+    with writing_to(place.file):
+        place.file.unlink(missing_ok=True)
+    remove_empty_folders(place.file.parent, place.root / place.file.relative_to(place.root).parts[0])
+    return True
 
 
 def _mend_symlink(place: Place) -> None:

@@ -1,10 +1,15 @@
 """Where a proposal stands against today's soul, and how a new one is opened."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
+from types import MappingProxyType
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
+from soulgit.machine.details import save_details
+from soulgit.policy.cause import Details
 from soulgit.results import Event, Proposal, Result
 from soulgit.soul.credentials import find_credentials, mask
 from soulgit.soul.document import Soul
@@ -12,16 +17,27 @@ from soulgit.soul.merge import changed_sections, merge
 from soulgit.soul.schema import MAX_REASON_LENGTH
 from soulgit.soul.stamps import authored_lines, reflection_lines, rfc3339, stamped_like
 from soulgit.store import layout, proposals
+from soulgit.store.contents import MAX_FILE_BYTES, Content, Contents, content_at, data_of
+from soulgit.store.merges import landed_proposal
 from soulgit.store.numbering import Node
+from soulgit.store.patterns import Policy
 from soulgit.store.proposals import Branch
 from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers, one_line
 from soulgit.workspace.core.approved import Approved, approved, describe_errors, refusal, timestamp
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.summaries import credential_in, summarise
 
 MAX_PENDING = 50
 RESTORE_PURPOSE = "restore-purpose"
 """The slug of the proposal that takes a purpose back to the genesis."""
+
+
+class FileMerge(NamedTuple):
+    today: Content | None
+    merged: Content | None
+    """What approving would give. Where it conflicts, it has the proposal's text."""
+    conflicts: bool
 
 
 class Standing(NamedTuple):
@@ -32,6 +48,8 @@ class Standing(NamedTuple):
     merged: Soul | None
     """What approving would give. Conflicting sections hold the proposal's text."""
     landed: Node | None = None
+    files: Mapping[str, FileMerge] = MappingProxyType({})
+    """The other guarded files that it changes."""
 
     @property
     def is_open(self) -> bool:
@@ -45,29 +63,23 @@ def standings(ctx: Context, personality: str | None = None, rejected: bool = Fal
 def standing(ctx: Context, branch: Branch) -> Standing:
     store = ctx.store
     old, new = branch.souls(store)
-    proposal = Proposal(
-        id=branch.id,
-        branch=None if branch.ref.startswith(layout.BLOCKED_REFS) else branch.name,
-        personality=branch.personality,
-        state="pending",
-        source=branch.trailers.source,
-        reason=mask(branch.trailers.reason),
-        sections=list(changed_sections(old, new)),
-        time=timestamp(branch.time),
-        evidence=branch.trailers.evidence or None,
-    )
     head = approved(store, branch.personality) if ctx.has(branch.personality) else None
-    problems, conflicts, merged = [], [], None
+    proposal = _described(ctx, branch, head)
+    problems, conflicts, merged, files = [], [], None, {}
     if branch.other_paths:
-        problems.append(f"it touches {', '.join(branch.other_paths[:5])}, and a proposal may touch only its soul")
+        touched = ", ".join(branch.other_paths[:5])
+        problems.append(f"it touches {touched}, and a proposal may touch only its soul and the other guarded files")
     if head and old and new:
         merged, clashes = merge(old, head.soul, new, prefer_theirs=True)
-        node = _landing(store, branch, head, old, new)
-        if node or (merged.same_content(head.soul) and not problems and not branch.rejection):
+        files = {name: _merged_file(store, head, branch, name) for name in branch.files}
+        node = _landing(store, branch, head, old, new) if proposal.sections else None
+        is_there = merged.same_content(head.soul) and all(file.merged == file.today for file in files.values())
+        if node or (is_there and not problems and not branch.rejection) or _has_landed_files(store, branch, head):
             proposal = replace(proposal, state="approved", decided_by=node.approved_by if node else None)
-            return Standing(branch, proposal, head, merged, node)
-        conflicts = list(clashes)
+            return Standing(branch, proposal, head, merged, node, files)
+        conflicts = [*clashes, *(name for name, file in files.items() if file.conflicts)]
         problems += describe_errors(head.errors(merged))
+        problems += [f"{name}: {found}" for name, file in files.items() if (found := credential_in(file.merged))]
         if not store.history.blobs.read(store.git.blob_id(branch.commit, branch.path) or "")[1]:
             problems.append("its soul is too large, or in no Unicode encoding")
     else:
@@ -76,7 +88,61 @@ def standing(ctx: Context, branch: Branch) -> Standing:
     if rejection := branch.rejection:
         who, why = rejection.rejected_by or None, rejection.reason or None
         proposal = replace(proposal, state="rejected", decided_by=who, rejection_reason=why)
-    return Standing(branch, proposal, head, merged)
+    return Standing(branch, proposal, head, merged, None, files)
+
+
+def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
+    git = ctx.store.git
+    sections = list(changed_sections(*branch.souls(ctx.store)))
+    names = [*([layout.SOUL] if sections else []), *branch.files]
+    folder = branch.path.removesuffix(layout.SOUL)
+    edits = {name: (git.entry(branch.base, folder + name), git.entry(branch.commit, folder + name)) for name in names}
+    summary = summarise(ctx.store, head.policy if head else Policy(), edits)
+    return Proposal(
+        id=branch.id,
+        branch=None if branch.ref.startswith(layout.BLOCKED_REFS) else branch.name,
+        personality=branch.personality,
+        state="pending",
+        source=branch.trailers.source,
+        reason=mask(branch.trailers.reason),
+        sections=sections,
+        time=timestamp(branch.time),
+        evidence=branch.trailers.evidence or None,
+        path=summary.path,
+        paths=names,
+        cause=branch.trailers.stated_cause(),
+        summary=summary.lines,
+        author=mask(git.author(branch.commit)),
+    )
+
+
+def _merged_file(store: Store, head: Approved, branch: Branch, name: str) -> FileMerge:
+    today = content_at(store.git, head.commit, layout.path_of(head.personality, name))
+    old, new = branch.contents(store, name)
+    return FileMerge(today, *merge_contents(name, old, today, new))
+
+
+def merge_contents(
+    name: str, base: Content | None, ours: Content | None, theirs: Content | None
+) -> tuple[Content | None, bool]:
+    """The change from `base` to `theirs` on top of `ours`, and whether it conflicts. If so, their text is taken."""
+    if ours in (base, theirs) or theirs == base:
+        return ours if theirs == base else theirs, False
+    from soulgit.judge.combining import merge_files
+
+    data, conflicts = merge_files(name, data_of(base), data_of(ours), data_of(theirs), prefer_theirs=True)
+    was, mine, yours = (bool(content and content.executable) for content in (base, ours, theirs))
+    return None if data is None else Content(data, mine if yours == was else yours), conflicts
+
+
+def _has_landed_files(store: Store, branch: Branch, head: Approved) -> bool:
+    """Whether a later version of one of its files is this proposal, however much that file has changed since."""
+    if not branch.files:
+        return False
+    start = store.files.place(head.commit, branch.base)
+    versions = store.files.versions(head.personality, head.commit, branch.files[0])
+    later = takewhile(lambda version: version.place > start, versions)
+    return any(landed_proposal(store.git, version.commit) == branch.id for version in later)
 
 
 def find_standing(ctx: Context, name: str) -> Standing | None:
@@ -131,9 +197,17 @@ def checked_reason(reason: str, required: bool = True) -> str:
 
 
 def open_proposal(
-    ctx: Context, head: Approved, soul: Soul, trailers: Trailers, *, base: str | None = None, slug: str = ""
+    ctx: Context,
+    head: Approved,
+    soul: Soul,
+    trailers: Trailers,
+    *,
+    files: Contents | None = None,
+    base: str | None = None,
+    slug: str = "",
+    details: Details | None = None,
 ) -> Result:
-    """Propose `soul`, which was made from the text at `base` (by default, from `head`)."""
+    """Propose `soul` and the other `files`, which were made from the texts at `base` (by default, from `head`)."""
     store = ctx.store
     trailers = trailers._replace(reason=checked_reason(trailers.reason), personality=(head.personality,))
     base = base or head.commit
@@ -146,10 +220,12 @@ def open_proposal(
     errors = head.errors(merged)
     if secrets := [error for error in head.errors(soul) if error.rule == "credential"]:
         raise refusal(secrets)
-    if merged.same_content(head.soul):
+    files = checked_files(ctx, head, files or {})
+    if merged.same_content(head.soul) and not files:
         return Result("unchanged")
 
-    if earlier := earlier_proposal(ctx, head.personality, old, soul):
+    edits = {name: (content_at(store.git, base, layout.path_of(head.personality, name)), files[name]) for name in files}
+    if earlier := earlier_proposal(ctx, head.personality, old, soul, edits, part_of=trailers.source == "external"):
         return Result("duplicate", proposal=earlier)
     others = standings(ctx, head.personality)
     for entry in others:
@@ -161,23 +237,79 @@ def open_proposal(
         cause = f"{head.personality} already has {MAX_PENDING} proposals waiting"
         raise SoulgitError("inbox_full", cause, "wait until the creator has reviewed them")
 
-    branch = proposals.create(store, base, old, soul, trailers, ctx.now(), slug, blocked=bool(errors))
+    branch = proposals.create(store, base, old, soul, trailers, ctx.now(), slug, blocked=bool(errors), files=files)
+    if details:
+        save_details(ctx.machine, branch.commit, details)
     proposal = standing(ctx, branch).proposal
-    message = f"{head.personality}: new {proposal.state} proposal {proposal.id} ({proposal.source})"
-    ctx.emit(Event("proposal", head.personality, rfc3339(ctx.now()), message, proposal=proposal))
+    ctx.emit(proposal_event(ctx, proposal, f"({proposal.source})"))
     return Result("proposed", proposal=proposal)
 
 
-def earlier_proposal(ctx: Context, personality: str, old: Soul, new: Soul) -> Proposal | None:
-    """The waiting or rejected proposal that makes this same change."""
-    change = _fingerprint(old, new)
+def proposal_event(ctx: Context, proposal: Proposal, origin: str) -> Event:
+    message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} {origin}"
+    return Event(
+        "proposal",
+        proposal.personality,
+        rfc3339(ctx.now()),
+        message,
+        proposal=proposal,
+        path=proposal.path,
+        cause=proposal.cause,
+        summary=proposal.summary,
+    )
+
+
+def checked_files(ctx: Context, head: Approved, files: Contents) -> Contents:
+    """Those that differ from their approved text. Any that git must not hold is refused."""
+    changed = {}
+    for name, content in files.items():
+        if content == content_at(ctx.store.git, head.commit, layout.path_of(head.personality, name)):
+            continue
+        if fault := storage_fault(content):
+            raise SoulgitError(fault.code, f"{name}: {fault.message}", fault.hint)
+        changed[name] = content
+    return changed
+
+
+def storage_fault(content: Content | None) -> SoulgitError | None:
+    """Why a file beside the soul cannot enter git."""
+    if content and len(content.data) > MAX_FILE_BYTES:
+        return SoulgitError("too_large", f"it is larger than {MAX_FILE_BYTES // 2**20} MiB", "shorten or split it")
+    if found := credential_in(content):
+        return SoulgitError("credential", found, "take it out and try again; nothing was written to git")
+    return None
+
+
+def earlier_proposal(
+    ctx: Context,
+    personality: str,
+    old: Soul,
+    new: Soul,
+    files: Mapping[str, tuple[Content | None, Content | None]] | None = None,
+    part_of: bool = False,
+) -> Proposal | None:
+    """The waiting or rejected proposal that makes this same change, or with `part_of` also changes further files."""
+    change = _change_by_file(old, new, files or {})
     for branch in proposals.branches(ctx.store, personality):
         before, after = branch.souls(ctx.store)
-        if before and after and not branch.other_paths and _fingerprint(before, after) == change:
+        if not (before and after) or branch.other_paths or not change.keys() <= {layout.SOUL, *branch.files}:
+            continue
+        theirs = _change_by_file(before, after, {name: branch.contents(ctx.store, name) for name in branch.files})
+        if theirs == change or (part_of and all(theirs.get(name) == own for name, own in change.items())):
             earlier = standing(ctx, branch).proposal
             if earlier.state != "approved":
                 return earlier
     return None
+
+
+def _change_by_file(
+    old: Soul, new: Soul, files: Mapping[str, tuple[Content | None, Content | None]]
+) -> dict[str, object]:
+    change: dict[str, object] = {} if old.same_content(new) else {layout.SOUL: _fingerprint(old, new)}
+    for name, (before, after) in files.items():
+        was, now = ({*content.data.splitlines()} if content else set() for content in (before, after))
+        change[name] = (was - now, now - was, after and after.executable) if was != now else after
+    return change
 
 
 def _fingerprint(old: Soul, new: Soul) -> object:

@@ -10,6 +10,7 @@ from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
 from soulgit.store import layout
 from soulgit.store.branch import ApprovedBranch, Files
+from soulgit.store.contents import Contents, config_at, data_of, guarded
 from soulgit.store.git import Signer
 from soulgit.store.locks import signals_deferred
 from soulgit.store.packing import pack_now_and_then
@@ -19,8 +20,9 @@ from soulgit.workspace.core import live, relocation
 from soulgit.workspace.core.approved import Approved, approved
 from soulgit.workspace.core.capture import Capture, capture, report_restore
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import GuardedFile, soul_files
-from soulgit.workspace.core.trust import in_force, trusted
+from soulgit.workspace.core.trust import files_in_force, in_force, trusted
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -65,6 +67,7 @@ class Transaction:
         message: str,
         beside: Files,
         *,
+        others: Contents | None = None,
         merged: str | None = None,
         taken: Collection[GuardedFile] = (),
         signer: Signer | None = None,
@@ -72,7 +75,8 @@ class Transaction:
     ) -> tuple[Approved, list[str]]:
         """Commit checked text and put it live. Returns the new state, and notes on edits that were in the way.
 
-        `merged` is the proposal that becomes the second parent. `taken` are the files whose edit this records.
+        `others` are guarded files that change in the same commit. `merged` is the proposal that becomes the second
+        parent. `taken` are the files whose edit this records.
         """
         ctx, writer = self.context, self.context.store.writer
         writer.require_unobstructed(after_merge)
@@ -86,14 +90,16 @@ class Transaction:
         with signals_deferred(), ExitStack() as stack:
             linked = [step.file for step in due if step.file.place.link]
             publish = {file: stack.enter_context(live.prepared(ctx, file, data)) for file in linked}
+            texts, modes, keep = self._in_work_tree(head, others or {})
             commit = self._branch.commit(
                 head.commit,
-                {head.path: data, **beside},
+                {head.path: data, **beside, **texts},
                 message,
                 ctx.now(),
                 merged=merged,
                 seen=seen,
-                keep=() if due and due[0].file is tree else (head.path,),
+                keep=keep if due and due[0].file is tree else [head.path, *keep],
+                modes=modes,
                 signer=signer,
                 after_merge=after_merge,
             )
@@ -104,7 +110,7 @@ class Transaction:
                 try:
                     if warning:
                         found = next(new for new in soul_files(ctx, now, wanted) if new.place.key == file.place.key)
-                        is_live = found.live in (data, file.live) and live.put(ctx, found, found.approved)
+                        is_live = found.live in (data, file.live) and live.put(ctx, found)
                     else:
                         is_live = file is tree or publish[file]()
                     if not is_live:
@@ -115,7 +121,31 @@ class Transaction:
                         report_restore(ctx, wanted, file, kept)
                 except SoulgitError as error:
                     notes.append(f"the version is recorded, but {error.message}; correct that and run `soulgit sync`")
+            notes += self._put_live(now, others or {})
         return now, notes
+
+    def commit_files(
+        self,
+        head: Approved,
+        files: Contents,
+        message: str,
+        *,
+        policy: bytes | None = None,
+        merged: str | None = None,
+        signer: Signer | None = None,
+        put_live: bool = True,
+    ) -> tuple[Approved, list[str]]:
+        """As `commit_soul`, where the soul stays as it is. `policy` is a new `soulgit.toml`."""
+        ctx = self.context
+        texts, modes, keep = self._in_work_tree(head, files)
+        if policy is not None:
+            texts[layout.CONFIG] = policy
+        with signals_deferred():
+            commit = self._branch.commit(
+                head.commit, texts, message, ctx.now(), merged=merged, keep=keep, modes=modes, signer=signer
+            )
+            now = approved(ctx.store, head.personality, commit)
+            return now, self._put_live(now, files) if put_live else []
 
     def advance(self, base: str, commit: str) -> list[str]:
         """Move on to commits that are already written, as for a pull. Returns notes on edits that were in the way.
@@ -125,8 +155,10 @@ class Transaction:
         ctx = self.context
         ctx.store.writer.require_unobstructed()
         notes: list[str] = []
-        seen, keep = {}, []
+        seen, keep, config = {}, [], config_at(ctx.store.git, commit)
         for path in ctx.store.git.changed_paths(base, commit):
+            if guarded(config, path) and self._is_changed_in_work_tree(base, path):
+                keep.append(path)  # the sync that follows merges that edit with the new text
             name = layout.owner_of(path)
             if not (name and ctx.has(name)):
                 continue
@@ -140,6 +172,44 @@ class Transaction:
                 keep.append(path)
             seen[path] = self._seen_in(tree)
         self._branch.fast_forward(base, commit, seen, keep)
+        return notes
+
+    def _in_work_tree(
+        self, head: Approved, files: Contents
+    ) -> tuple[dict[str, bytes | None], dict[str, int], list[str]]:
+        """Their texts and modes by path, and the paths whose copy in the work tree has an edit that must stay."""
+        paths = {layout.path_of(head.personality, name): content for name, content in files.items()}
+        texts = {path: data_of(content) for path, content in paths.items()}
+        modes = {path: content.mode for path, content in paths.items() if content and path != head.path}
+        return texts, modes, [path for path in paths if self._is_changed_in_work_tree(head.commit, path)]
+
+    def _is_changed_in_work_tree(self, commit: str, path: str) -> bool:
+        store = self.context.store
+        if (store.git.root / path).is_symlink() or (store.git.root / path).is_dir():
+            return True
+        found = store.writer.read_work_tree(path)
+        if found is None and self.context.machine.link(layout.split(path)[0]):
+            return False  # only a copy is missing
+        return found != store.git.read(commit, path)
+
+    def _put_live(self, head: Approved, names: Collection[str]) -> list[str]:
+        """A live file with an edit of its own is left for the next sync, which merges the two."""
+        if not names:
+            return []
+        ctx = self.context
+        folder = Folder(ctx, head.personality, files_in_force(ctx, head))
+        notes, done = list(folder.in_force.notes), []
+        for name in names:
+            try:
+                file = folder.look(name)
+                if file.state == "approved" or (file.state == "outdated" and live.put(ctx, file)):
+                    done.append(name)
+                else:
+                    notes.append(f"{file.file} has an edit that is not recorded yet; `soulgit sync` deals with it")
+            except SoulgitError as error:
+                notes.append(f"the version is recorded, but {name} is not live ({error.message}); run `soulgit sync`")
+        with suppress(SoulgitError):
+            folder.note_in_order(done)
         return notes
 
     def _make_way(

@@ -1,19 +1,60 @@
 """Which version may go live. Plain git can add to the approved branch or cut it, so the newest is not always it."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.schema import Limits
 from soulgit.soul.validate import introduced
 from soulgit.store import layout
+from soulgit.store.contents import entries_at, guarded
+from soulgit.store.git import Entry
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
+from soulgit.store.patterns import Policy
 from soulgit.store.repository import Store
 from soulgit.store.witness import dropped, is_lost
 from soulgit.workspace.core.approved import Approved, approved, approved_at
 from soulgit.workspace.core.context import Context
 
 REWRITE_HINT = "go back with `soulgit verify --undo-rewrite`, or keep it with `soulgit verify --accept-rewrite`"
+
+
+class FilesInForce(NamedTuple):
+    """What should be live beside a soul."""
+
+    policy: Policy
+    commit: str
+    entries: dict[str, Entry]
+    notes: tuple[str, ...] = ()
+    """Why a file's newest version is held back."""
+    is_rewritten: bool = False
+    """They are those from before a rewrite, so nothing can be recorded until that is settled."""
+
+
+def files_in_force(ctx: Context, head: Approved) -> FilesInForce:
+    """A `review` file needs a signature wherever the soul does. A `record` file never does."""
+    store, name = ctx.store, head.personality
+    commit, config = head.commit, head.config
+    seen = dropped(store)
+    is_rewritten = seen is not None and (is_lost(store) or not _lost_no_text(store, seen, commit))
+    if seen and is_rewritten and not is_lost(store):
+        commit, config = seen, store.config_in_force(seen)[0]
+    stale = _stale(ctx, commit)
+    if layout.CONFIG in stale:
+        config = store.config_in_force(stale[layout.CONFIG] or commit)[0]
+    policy = config.policy(name)
+    entries, notes = entries_at(store.git, commit, name, policy), []
+    for path, good in stale.items():
+        file = guarded(config, path)
+        if file and file.personality == name:
+            entries.pop(file.name, None)
+            if entry := good and store.git.entry(good, path):
+                entries[file.name] = entry
+            notes.append(
+                f"{name}: a change to {file.name} has no trusted signature, so it is not live; see `soulgit verify`"
+            )
+    return FilesInForce(policy, commit, entries, tuple(notes), is_rewritten)
 
 
 def trusted(ctx: Context, head: Approved) -> tuple[Approved, str | None]:
@@ -76,13 +117,20 @@ def _lost_no_text(store: Store, seen: str, tip: str) -> bool:
     return commit.tree == tree
 
 
-def _signed(ctx: Context, head: Approved) -> tuple[Approved, str | None]:
-    store, file = ctx.store, ctx.machine.setting("signers")
+def _stale(ctx: Context, commit: str) -> dict[str, str | None]:
+    """Each file that lacks a signature that it needs, and the newest commit at which it did not."""
+    file = ctx.machine.setting("signers")
     if not file:
-        return head, None
+        return {}
     from soulgit.audit.checkpoints import stale_files
 
-    stale = stale_files(store, Path(file), ctx.machine.setting("signers-since"), head.commit)
+    return stale_files(ctx.store, Path(file), ctx.machine.setting("signers-since"), commit)
+
+
+def _signed(ctx: Context, head: Approved) -> tuple[Approved, str | None]:
+    if not ctx.machine.setting("signers"):
+        return head, None
+    store, stale = ctx.store, _stale(ctx, head.commit)
     notes, wanted = [], head
     # The text comes from git. The cache only supplies the version's number.
     good = stale.get(head.path, head.commit)

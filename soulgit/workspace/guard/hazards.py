@@ -5,12 +5,14 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.machine import registry
 from soulgit.machine.open_files import has_stale_mount, is_mounted_alone
 from soulgit.store import layout
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.folder import Folder, Survey, agent_of
 from soulgit.workspace.core.guarded_file import soul_places
 from soulgit.workspace.core.trust import rewrite_note
 
@@ -39,9 +41,24 @@ def of_personality(ctx: Context, personality: str, git_is_at_work: bool = False)
         yield SoulgitError("write_failed", f"soulgit cannot write in {folder}", "check the folder's permissions")
     elif is_full(folder):
         yield _full_disk(folder)
+    standing = _standing(ctx, personality)
+    if standing and standing.state == "not_loaded":
+        hint = f"run `soulgit unlink {personality}`"
+        if standing.instead:
+            hint += f", then `soulgit adopt {standing.instead} --as {personality}`"
+        yield SoulgitError("not_loaded", standing.reason, hint)
     if has_stale_mount(place.target):
         cause = f"a container has an earlier {place.file} mounted on its own, which soulgit cannot read or write"
         yield SoulgitError("stale_mount", cause, "restart the container, and better mount the folder than the file")
+
+
+def of_survey(folder: Folder, survey: Survey) -> Iterator[SoulgitError]:
+    """A `review` file that soulgit cannot reach may be loaded all the same."""
+    for name, hider in survey.out_of_sight.items():
+        if folder.in_force.policy.tier(name) == "review":
+            cause = f"{name} cannot be checked: {'it' if hider == name else hider} {survey.left_out[hider]}"
+            yield SoulgitError("out_of_reach", cause, "put that right, or take it out with `soulgit policy remove`")
+            return
 
 
 def warnings(ctx: Context, personalities: list[str]) -> Iterator[str]:
@@ -55,6 +72,22 @@ def warnings(ctx: Context, personalities: list[str]) -> Iterator[str]:
         link = ctx.machine.link(name)
         if link and (note := registry.rival_note(store.local, link)):
             yield f"{name}: {note}"
+        standing = _standing(ctx, name)
+        if standing and standing.state == "unsure":
+            yield f"{name}: {standing.reason}"
+
+
+def deciding_files(ctx: Context, personality: str) -> tuple[Path, ...]:
+    """The runtime's files that say which soul it loads."""
+    standing = _standing(ctx, personality)
+    return standing.depends_on if standing else ()
+
+
+def _standing(ctx: Context, personality: str) -> runtimes.Standing | None:
+    agent = agent_of(ctx, personality)
+    if agent.runtime == "file":
+        return None
+    return runtimes.link_standing(agent, [agent_of(ctx, name) for name in ctx.machine.linked()])
 
 
 def folder_is_gone(personality: str, file: Path) -> SoulgitError:

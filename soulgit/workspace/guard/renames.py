@@ -65,8 +65,7 @@ def carry(ctx: Context, old: str, new: str, before: str) -> str | None:
         pass
     if is_untouched and (wanted := in_force(ctx, new)):
         # No earlier commit has this soul under its new id, so a file that is merely behind would pass for an edit.
-        file = soul_files(ctx, wanted, wanted)[-1]
-        live.put(ctx, file, file.approved)
+        live.put(ctx, soul_files(ctx, wanted, wanted)[-1])
     return f"{old} was renamed to {new}, and its link has followed" if link else None
 
 

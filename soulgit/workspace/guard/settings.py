@@ -9,6 +9,7 @@ from pathlib import Path
 from soulgit.errors import SoulgitError
 from soulgit.machine.folders import StrPath
 from soulgit.machine.state import EVERY_PERSONALITY
+from soulgit.results import Event
 from soulgit.soul.stamps import rfc3339
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.transaction import Transaction, transaction
@@ -16,7 +17,7 @@ from soulgit.workspace.core.transaction import Transaction, transaction
 Duration = str | float | timedelta
 """As typed, like `30m` or `1h30m`, or a number of seconds."""
 
-SETTINGS = ("notify", "sign", "signing-key", "signers", "signers-since", "trusted-remote")
+SETTINGS = ("notify", "owners", "sign", "signing-key", "signers", "signers-since", "trusted-remote")
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhd]) ?"
 _LONGEST = timedelta(days=3650)
@@ -46,6 +47,10 @@ def set_mode(tx: Transaction, mode: str, duration: Duration | None = None) -> li
             raise SoulgitError("usage", "only `observe` can be given a time", "try `soulgit mode observe --for 30m`")
         until = rfc3339(ctx.now() + timedelta(seconds=seconds, microseconds=999_999))
     ctx.machine.set_mode(ctx.personality if ctx.chosen else EVERY_PERSONALITY, mode, until)
+    what = f"{mode} until {until}" if until else mode
+    ctx.emit(
+        Event("setting", ctx.chosen or "", rfc3339(ctx.now()), f"{ctx.chosen or ctx.path}: the mode is now {what}")
+    )
     return modes(ctx)
 
 
@@ -71,12 +76,16 @@ def configure(tx: Transaction, name: str, value: StrPath | bool | None) -> str |
             settings.setdefault("signers-since", ctx.store.tip())
     if name == "notify" and stored is None:
         ctx.machine.outbox.clear()
+    if name == "owners":
+        ctx.emit(Event("setting", "", rfc3339(ctx.now()), f"{ctx.path}: the owners are now {stored or 'nobody'}"))
     return stored
 
 
 def _checked(ctx: Context, name: str, text: str) -> str | bool:
     if not text.strip() or "\0" in text:
         raise SoulgitError("usage", f"`{name}` needs a value", f"to remove it, run `soulgit config {name} --unset`")
+    if name == "owners":
+        return _owners(text)
     if name == "sign":
         if (value := _BOOLEANS.get(text.strip().lower())) is None:
             raise SoulgitError("usage", f"`sign` cannot be {text!r}", "give true or false")
@@ -91,6 +100,18 @@ def _checked(ctx: Context, name: str, text: str) -> str | bool:
     if name == "trusted-remote":
         return _remote_named(ctx, text.strip())
     return text
+
+
+def _owners(text: str) -> str:
+    """Ids, never names: anyone can choose a name."""
+    owners = [word for word in re.split(r"[,;\s]+", text) if word]
+    for index, owner in enumerate(owners):
+        channel, colon, account = owner.partition(":")
+        if not re.fullmatch(r"(?i)cli|0x[0-9a-f]{40}|[a-z][\w.-]*:[^\s@]\S*", owner):
+            hint = "give ids such as telegram:1001, or cli for the terminal; `soulgit proposals` shows each sender's"
+            raise SoulgitError("usage", f"{owner!r} is not an id of the form CHANNEL:ID", hint)
+        owners[index] = f"{channel.lower()}:{account}" if colon else owner.lower()
+    return ",".join(dict.fromkeys(owners))
 
 
 def _commit_named(ctx: Context, text: str) -> str:

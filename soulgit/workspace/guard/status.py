@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
+from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.machine import service
 from soulgit.machine.health import Trouble
@@ -16,11 +17,13 @@ from soulgit.store.repository import Store
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core.approved import Approved, approved, runtime_findings
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.folder import Folder, Survey, agent_of
 from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import standings
 from soulgit.workspace.core.retention import retentions
-from soulgit.workspace.core.trust import trusted
+from soulgit.workspace.core.trust import FilesInForce, files_in_force, trusted
 from soulgit.workspace.guard import hazards, renames
+from soulgit.workspace.guard.coverage import FileStatus, LeftOut, file_states, unguarded_files
 
 Backup = Literal["none", "behind", "current"]
 
@@ -53,6 +56,18 @@ class AgentStatus:
     notes: list[str]
     held_back: int | None = None
     """The newest version, if it is not the one in force."""
+    files: list[FileStatus] = field(default_factory=list)
+    """Every guarded file, the soul first."""
+    left_out: list[LeftOut] = field(default_factory=list)
+    """What matches a pattern and is not guarded all the same."""
+    not_guarded: list[str] = field(default_factory=list)
+    """The patterns of files that the runtime loads and nothing guards. `policy add` takes them in."""
+    beyond_files: list[str] = field(default_factory=list)
+    """What the runtime loads that no guard of files can cover."""
+
+    @property
+    def is_in_order(self) -> bool:
+        return self.held_back is None and all(file.state == "approved" for file in self.files)
 
 
 @dataclass(frozen=True)
@@ -84,11 +99,10 @@ def status(ctx: Context) -> Status:
     checked, watching = health.last_check(), health.has_watcher(covered)
     period = None if watching else health.sync_period(ctx.now())
     unguarded = [*_absences(ctx, watching, period), *_troubles(ctx, covered)]
-    in_order = all(agent.state == "approved" and agent.held_back is None for agent in agents)
     return Status(
         workspace=str(ctx.path),
         branch=store.branch,
-        clean=in_order and not is_lost(store),
+        clean=all(agent.is_in_order for agent in agents) and not is_lost(store),
         guarded=not unguarded,
         watching=watching,
         last_checked=rfc3339(checked) if checked else None,
@@ -125,6 +139,9 @@ def _notes(ctx: Context, covered: list[str]) -> Iterator[str]:
         yield report
     yield from hazards.warnings(ctx, covered)
     yield from service.faults(ctx.path, machine.state.read().get("service"))
+    adopted = [agent_of(ctx, name) for name in machine.linked()]
+    for agent in runtimes.new_agents(adopted) if any(agent.runtime != "file" for agent in adopted) else ():
+        yield f"{agent.runtime} has an agent that is not guarded here; `soulgit adopt {agent.soul}` takes it in"
     if obstacle := store.writer.obstacle():
         yield explained(obstacle)
     elif store.writer.read_work_tree(layout.CONFIG) != store.git.read(store.tip(), layout.CONFIG):
@@ -153,6 +170,13 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
     except SoulgitError as error:
         state = "unreadable"
         notes.append(explained(error))
+    folder = Folder(ctx, personality, FilesInForce(head.policy, head.commit, {}))
+    files, survey = [FileStatus(layout.SOUL, "review", state)], Survey()
+    if state != "unreadable":
+        folder = Folder(ctx, personality, files_in_force(ctx, head))
+        survey = folder.survey() if folder.in_force.policy.files else survey
+        notes += folder.in_force.notes
+        files += file_states(folder, survey, notes)
     held_back = None
     if in_force.node.commit != head.node.commit:
         held_back = head.node.number
@@ -168,9 +192,13 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
         mode=mode,
         mode_until=until,
         pending=pending,
-        findings=runtime_findings(ctx, personality, in_force.soul),
+        findings=runtime_findings(ctx, personality, in_force.soul) + runtimes.check_files(folder.agent),
         notes=notes,
         held_back=held_back,
+        files=files,
+        left_out=[LeftOut(name, f"it {reason}") for name, reason in sorted(survey.left_out.items())],
+        not_guarded=list(unguarded_files(ctx, folder)),
+        beyond_files=list(runtimes.loaded_files(folder.agent).unguardable),
     )
 
 

@@ -6,6 +6,7 @@ once it is closed.
 """
 
 import time
+from datetime import UTC, datetime, timedelta
 
 from soulgit.machine.open_files import is_being_written
 from soulgit.machine.state import Link
@@ -18,10 +19,17 @@ from soulgit.workspace.core.guarded_file import GuardedFile, Place, read_live
 
 _PATIENCE_SECONDS = 30
 """After this long without a write, what there is of an edit is proposed, though its file is still open."""
+_RECORD_SECONDS = 5
 
 
 def is_open(file: GuardedFile) -> bool:
     return file.live is not None and is_being_written(file.place.target)
+
+
+def is_unfinished_record(file: GuardedFile) -> bool:
+    """A record stays live anyway, so it can wait for its writer, though not so long that holding it open would pay."""
+    waited = datetime.now(UTC) - file.since if file.since else timedelta()
+    return is_open(file) and _is_recent(file.place, _RECORD_SECONDS) and waited.total_seconds() < _PATIENCE_SECONDS
 
 
 def set_aside(ctx: Context, file: GuardedFile) -> Capture | None:
@@ -46,13 +54,13 @@ def collect(ctx: Context, place: Place, head: Approved) -> bool:
     waiting = dict(placements.get(place.key).unfinished)
     for name, base in list(waiting.items()):
         path = place.target.with_name(name)
-        aside = Place(place.id, path, Link(path, "file", path.parent))
+        aside = Place(place.id, path, Link(path, "file", path.parent), place.root)
         still_open = is_being_written(path)
         if still_open and _is_recent(aside):
             continue
         text = None if path.is_symlink() else read_live(ctx, aside)
         if text is not None:
-            keep_edit(ctx, head, GuardedFile(aside, head.soul.to_bytes(), (), text, base, None), place.file.name)
+            keep_edit(ctx, head, GuardedFile(aside, None, (), text, base, None), place.file.name)
         if not still_open:
             with writing_to(path):
                 path.unlink(missing_ok=True)
@@ -61,5 +69,5 @@ def collect(ctx: Context, place: Place, head: Approved) -> bool:
     return bool(waiting)
 
 
-def _is_recent(place: Place) -> bool:
-    return time.time() - place.target.stat().st_mtime < _PATIENCE_SECONDS
+def _is_recent(place: Place, seconds: float = _PATIENCE_SECONDS) -> bool:
+    return time.time() - place.target.stat().st_mtime < seconds

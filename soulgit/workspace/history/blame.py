@@ -1,25 +1,25 @@
 """Which version each rule comes from."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from soulgit.results import Version
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import find_section
 from soulgit.soul.lineage import Origin, Origins, follow
-from soulgit.soul.pairing import Place
 from soulgit.soul.schema import same_section, section_key
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.store.repository import Store
-from soulgit.workspace.core.approved import Approved, approved
+from soulgit.workspace.core.approved import Approved
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.revisions import batches, is_listed, owner, resolve
-from soulgit.workspace.core.versions import describer
+from soulgit.workspace.core.describing import describer, file_version
+from soulgit.workspace.core.file_revisions import locate, resolve_file
+from soulgit.workspace.core.revisions import batches, is_listed, resolve
+from soulgit.workspace.history.file_blame import Traced, numbered, standing_rules, trace_lines, trace_rules
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,12 @@ class Blame:
     removed: Version | None = None
 
 
-class _Rule(NamedTuple):
-    section: str
-    line: int
-    text: str
-    worded: int
-    added: int
-    removed: int | None = None
-
-
-def blame(ctx: Context, rev: str | None = None, *, deleted: bool = False, section: str | None = None) -> list[Blame]:
-    head = approved(ctx.store, owner(ctx, rev))
+def blame(
+    ctx: Context, rev: str | None = None, *, deleted: bool = False, section: str | None = None, path: str | None = None
+) -> list[Blame]:
+    file, head = locate(ctx, path, rev)
+    if not file.is_soul:
+        return _blame_file(ctx, head, file.path, rev, deleted, section)
     history = ctx.store.history
     node, soul = resolve(ctx, head, rev)[1:3] if rev else (head.node, head.soul)
     aside: dict[int, Node] = {}
@@ -65,8 +60,7 @@ def blame(ctx: Context, rev: str | None = None, *, deleted: bool = False, sectio
     trace.advance(reversed(aside.values()))
 
     gone = sorted(trace.gone.values(), key=lambda rule: (-(rule.removed or 0), rule.line))
-    origins = (origin for found in soul.sections for origin in trace.origins.get(found.key, ()))
-    rules = gone if deleted else [*_numbered(soul, zip(soul.rules(), origins, strict=True))]
+    rules = gone if deleted else standing_rules(soul, trace.origins)
     if section is not None:
         key = section_key(section) if deleted and not soul.section(section) else find_section(soul, section).key
         rules = [rule for rule in rules if same_section(rule.section, key)]
@@ -75,19 +69,37 @@ def blame(ctx: Context, rev: str | None = None, *, deleted: bool = False, sectio
     authors = _Authors(ctx.store)
 
     @cache
-    def numbered(number: int) -> Node:
+    def node_of(number: int) -> Node:
         return aside.get(number) or history.version(head.personality, head.commit, number) or node
 
     @cache
     def told(author: Node, number: int) -> Version:
         return replace(describe(author), version=number)
 
-    def version(rule: _Rule, number: int, present: bool) -> Version:
-        return told(authors.of(numbered(number), rule, present), number)
+    def version(rule: Traced, number: int, present: bool) -> Version:
+        return told(authors.of(node_of(number), rule, present), number)
 
     return [
         _blame(rule, version(rule, rule.worded, True), version(rule, rule.removed, False) if rule.removed else None)
         for rule in rules
+    ]
+
+
+def _blame_file(
+    ctx: Context, head: Approved, name: str, rev: str | None, deleted: bool, section: str | None
+) -> list[Blame]:
+    files = ctx.store.files
+    last = files.place(head.commit, resolve_file(ctx, head, name, rev).commit)
+    versions = [version for version in files.versions(head.personality, head.commit, name) if version.place <= last]
+    trace = trace_rules if name.lower().endswith((".md", ".mdc", ".markdown")) else trace_lines
+    standing, gone = trace(ctx.store.git, versions[::-1])
+    rules = sorted(gone, key=lambda rule: (-(rule.removed or 0), rule.line)) if deleted else standing
+    by_number = {version.number: version for version in versions}
+    told = cache(lambda number: file_version(ctx, head, [by_number[number]]))
+    return [
+        _blame(rule, told(rule.worded), told(rule.removed) if rule.removed else None)
+        for rule in rules
+        if section is None or same_section(rule.section, section_key(section))
     ]
 
 
@@ -100,7 +112,7 @@ class _Authors:
         self._previous = cache(store.history.previous)
         self._rules = lru_cache(maxsize=64)(self._read_rules)
 
-    def of(self, version: Node, rule: _Rule, present: bool) -> Node:
+    def of(self, version: Node, rule: Traced, present: bool) -> Node:
         """The version that wrote the rule, or with `present` false took it out: `version`, or one that it folds in."""
         key = rule.section, "".join(rule.text.split())
 
@@ -135,7 +147,7 @@ class _Trace:
         self._kind = "blame-deleted" if deleted else "blame"
         self._node: Node | None = None
         self.origins: Origins = {}
-        self.gone: dict[str, _Rule] = {}
+        self.gone: dict[str, Traced] = {}
 
     def reach(self, head: Approved, node: Node) -> None:
         start = self._resume(head, node)
@@ -156,7 +168,7 @@ class _Trace:
         self.origins, gone = follow(old, self.origins, soul, node.number)
         if not self._deleted:
             return
-        self.gone |= {rule.text: rule for rule in _numbered(old, gone, node.number)}
+        self.gone |= {rule.text: rule for rule in numbered(old, gone, node.number)}
         for _, rule in soul.rules():
             self.gone.pop(rule.text, None)
 
@@ -168,7 +180,7 @@ class _Trace:
             if found := next((node for node in nodes if _key(node) in known), None):
                 origins, gone = json.loads(known[_key(found)])
                 self.origins = {key: [*map(Origin._make, rules)] for key, rules in origins.items()}
-                self.gone = {rule.text: rule for rule in map(_Rule._make, gone)}
+                self.gone = {rule.text: rule for rule in map(Traced._make, gone)}
                 self._node = found
                 return found.number
             below, size = nodes[-1].number, min(size * 4, 2000)
@@ -179,14 +191,6 @@ def _key(node: Node) -> str:
     return node.commit + node.personality
 
 
-def _numbered(soul: Soul, rules: Iterable[tuple[Place, Origin]], removed: int | None = None) -> Iterator[_Rule]:
-    offset, line = 0, 1
-    for (section, rule), origin in sorted(rules, key=lambda entry: entry[0][0].start + entry[0][1].start):
-        line += soul.text.count("\n", offset, section.body_start + rule.start)
-        offset = section.body_start + rule.start
-        yield _Rule(section.key, line, rule.text, *origin, removed)
-
-
-def _blame(rule: _Rule, by: Version, removed: Version | None) -> Blame:
+def _blame(rule: Traced, by: Version, removed: Version | None) -> Blame:
     facts = by.version, by.commit, by.time, by.source, by.reason, by.approved_by
     return Blame(rule.section, rule.line, mask(rule.text), *facts, rule.added, removed)

@@ -10,14 +10,17 @@ from soulgit.soul.keeping import undo, with_locks, with_reflection, with_section
 from soulgit.soul.policy import GENESIS
 from soulgit.soul.schema import FRONTMATTER, section_title
 from soulgit.soul.stamps import only_upkeep_differs, reflection_lines
+from soulgit.store.contents import Contents
 from soulgit.store.trailers import Trailers
-from soulgit.workspace.core.approved import Approved, approved, new_warnings, refusal
+from soulgit.workspace.core.approved import Approved, new_warnings, refusal
 from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.file_revisions import files_changed_by, locate
 from soulgit.workspace.core.proposals import checked_reason
-from soulgit.workspace.core.revisions import Revision, is_listed, owner, resolve, reviewed_soul
+from soulgit.workspace.core.revisions import Revision, is_listed, resolve, reviewed_soul
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.core.versions import record
+from soulgit.workspace.core.versions import changes_beside, record
+from soulgit.workspace.history.restore_files import decided_revision, restored, undone, with_its_skill
 from soulgit.workspace.review.diff import diff_souls
 
 
@@ -38,10 +41,16 @@ def restore(
     dry_run: bool = False,
     base: str | None = None,
     sign: bool | None = None,
+    path: str | None = None,
 ) -> Result:
     ctx = tx.context
     require_creator(ctx.role, "restore a version")
-    head = approved(ctx.store, owner(ctx, rev))
+    file, head = locate(ctx, path, rev)
+    if not file.is_soul:
+        earlier = decided_revision(ctx, head, file.path, rev)
+        content = restored(ctx, head, file.path, earlier, section, base)
+        trailers = Trailers("human", reason or f"restore {file.path} {earlier.label}", restores=earlier.commit)
+        return _go_back(tx, head, head.soul, "restore", trailers, dry_run, sign, {file.path: content})
     past = _decided(ctx, head, rev)
     reviewed_soul(ctx, head, base)
     soul, what = past.soul, past.label
@@ -56,12 +65,31 @@ def restore(
 
 @transaction
 def revert(
-    tx: Transaction, rev: str, *, reason: str | None = None, dry_run: bool = False, sign: bool | None = None
+    tx: Transaction,
+    rev: str,
+    *,
+    reason: str | None = None,
+    dry_run: bool = False,
+    sign: bool | None = None,
+    path: str | None = None,
 ) -> Result:
     ctx = tx.context
     require_creator(ctx.role, "revert a version")
-    head = approved(ctx.store, owner(ctx, rev))
+    file, head = locate(ctx, path, rev)
     history = ctx.store.history
+    versions = files_changed_by(ctx, head, rev) if path is None else []
+    if not file.is_soul:
+        version = decided_revision(ctx, head, file.path, rev).version
+        if version is None:
+            raise SoulgitError("no_revision", f"{rev} is not a version of {file.path}", "see `soulgit log --path`")
+        versions = with_its_skill(ctx, head, version)
+    files = undone(ctx, head, versions)
+    if versions:
+        commit = versions[0].commit
+        with_soul = history.at(head.personality, commit) if path is None else None
+        if not (with_soul and with_soul.commit == commit):
+            trailers = Trailers("human", reason or f"revert {commit[:12]}")
+            return _go_back(tx, head, head.soul, "revert", trailers, dry_run, sign, files)
     node = _decided(ctx, head, rev).node
     if not is_listed(history, head, node):
         raise SoulgitError("no_revision", f"{rev} is not an approved version", "see `soulgit log`")
@@ -81,7 +109,7 @@ def revert(
     if node.source != "reflection" and not only_upkeep_differs(before, after):
         soul = _reflecting(ctx, head, soul)
     reason = f"revert v{node.number}" if reason is None else reason
-    return _go_back(tx, head, soul, "revert", Trailers("human", reason), dry_run, sign)
+    return _go_back(tx, head, soul, "revert", Trailers("human", reason), dry_run, sign, files)
 
 
 def _decided(ctx: Context, head: Approved, rev: str) -> Revision:
@@ -104,7 +132,14 @@ def _reflecting(ctx: Context, head: Approved, soul: Soul) -> Soul:
 
 
 def _go_back(
-    tx: Transaction, head: Approved, soul: Soul, verb: str, trailers: Trailers, dry_run: bool, sign: bool | None
+    tx: Transaction,
+    head: Approved,
+    soul: Soul,
+    verb: str,
+    trailers: Trailers,
+    dry_run: bool,
+    sign: bool | None,
+    files: Contents | None = None,
 ) -> Result:
     ctx = tx.context
     checked_reason(trailers.reason)
@@ -121,11 +156,12 @@ def _go_back(
         notes.append("Core Purpose is kept: a change to a soul/v1 file cannot drop it")
     result: Result
     if not dry_run:
-        result = record(tx, head, soul, trailers, verb=verb, genesis_file=genesis_file, sign=sign)
+        result = record(tx, head, soul, trailers, files=files, verb=verb, genesis_file=genesis_file, sign=sign)
     elif not soul.same_content(head.soul) and (errors := head.errors(soul, genesis_file)):
         raise refusal(errors)
     else:
         result = DryRun("unchanged", findings=new_warnings(ctx, head, soul))
         notes += ["GENESIS.md would be put back as it was locked"] * (genesis_file != head.genesis_file)
     # The text that is being replaced may be one with a credential.
-    return replace(result, changes=diff_souls(head.soul, soul, "", "").changes, notes=notes + result.notes)
+    changes = diff_souls(head.soul, soul, "", "").changes + changes_beside(ctx, head, files or {})
+    return replace(result, changes=changes, notes=notes + result.notes)

@@ -11,8 +11,10 @@ from soulgit.errors import SoulgitError
 from soulgit.machine.folders import StrPath
 from soulgit.prompt.sessions import conversations
 from soulgit.store import layout, metadata
+from soulgit.store.config import with_policies
 from soulgit.store.files import read_file, remove_empty_folders, replace_file, writing_to
 from soulgit.store.git import Entry
+from soulgit.store.patterns import Policy
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import approved, approved_at
 from soulgit.workspace.core.capture import capture
@@ -23,7 +25,8 @@ from soulgit.workspace.core.relocation import Moves, relocation
 from soulgit.workspace.core.signing import signer_for
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.guard.sync import Sync, sync_personality
+from soulgit.workspace.guard.enforcing import sync_personality
+from soulgit.workspace.guard.run import Sync
 from soulgit.workspace.personalities.listing import Personality, listed, new_id_for, require_free
 
 _MANIFEST = "origin.json"
@@ -91,13 +94,21 @@ def _rename(tx: Transaction, old: str, new: str) -> None:
     if store.git.blob_id(base, head.path) != store.git.blob_id(head.commit, head.path):
         # Under the new id, a live file that is merely behind would look like an edit that undoes the later versions.
         sync_personality(tx, old, Sync())
+        head = approved(store, old)
     entries = {layout.SOUL: Entry(head.node.blob, stat.S_IFREG | 0o644), **_tracked(ctx, head.commit, old)}
     if data := store.git.read(head.commit, layout.path_of(old, layout.METADATA)):
         blob = store.git.write_blob(metadata.renamed(data, old, new))
         entries[layout.METADATA] = entries[layout.METADATA]._replace(id=blob)
     message = Trailers("human", f"renamed from {old}", (new,), renamed_from=old).message(f"{new}: rename from {old}")
     with relocation(ctx, old, new, [(source, target)] if source.exists() else []):
-        _commit(tx, head.commit, message, _paths(ctx, head.commit, old), _under(new, entries))
+        _commit(
+            tx,
+            head.commit,
+            message,
+            _paths(ctx, head.commit, old),
+            _under(new, entries),
+            {old: Policy(), new: head.policy},
+        )
 
 
 def _delete(tx: Transaction, personality: str, sessions: Path | None) -> tuple[str, Path, list[str], list[Path]]:
@@ -123,7 +134,7 @@ def _delete(tx: Transaction, personality: str, sessions: Path | None) -> tuple[s
     replace_file(backup / _MANIFEST, json.dumps({"sessions": sessions and str(sessions)}).encode())
     message = Trailers("human", "deleted", (personality,)).message(f"{personality}: delete")
     with relocation(ctx, personality, None, moves):
-        commit = _commit(tx, head.commit, message, _paths(ctx, head.commit, personality), {})
+        commit = _commit(tx, head.commit, message, _paths(ctx, head.commit, personality), {}, {personality: Policy()})
     return commit, backup, waiting, talks
 
 
@@ -148,15 +159,24 @@ def _restore(tx: Transaction, personality: str) -> None:
         old = approved_at(store, personality, then)
         unlock = approved_at(store, personality, since).broken_locks(old.soul, old.genesis_file)
     trailers = Trailers("human", "restored after its deletion", (personality,), unlock=tuple(unlock))
+    policy = {personality: store.config(before).policy(personality)}
     with relocation(ctx, None, personality, moves):
-        _commit(tx, tip, trailers.message(f"{personality}: undo the deletion"), [], _under(personality, entries))
+        _commit(
+            tx, tip, trailers.message(f"{personality}: undo the deletion"), [], _under(personality, entries), policy
+        )
 
 
-def _commit(tx: Transaction, base: str, message: str, removed: list[str], added: dict[str, Entry]) -> str:
-    """The work tree is left alone, as its folder has moved already."""
+def _commit(
+    tx: Transaction, base: str, message: str, removed: list[str], added: dict[str, Entry], policies: dict[str, Policy]
+) -> str:
+    """The folder has moved already, so that is left alone. A personality's policy goes where it goes."""
     ctx = tx.context
     signer, gone = signer_for(ctx, rules=True), dict.fromkeys(removed)
-    return tx.commit(base, gone, message, keep=gone, entries=added, signer=signer)
+    files: dict[str, bytes | None] = dict(gone)
+    config = ctx.store.config(base)
+    if any(config.policy(name) != policy for name, policy in policies.items()):
+        files[layout.CONFIG] = with_policies(ctx.store.git.read(base, layout.CONFIG) or b"", policies)
+    return tx.commit(base, files, message, keep=gone, entries=added, signer=signer)
 
 
 def _check_out(ctx: Context, entries: dict[str, Entry], folder: Path) -> None:

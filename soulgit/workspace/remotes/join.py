@@ -7,9 +7,11 @@ from soulgit.soul.merge import changed_sections, merge
 from soulgit.soul.schema import MAX_REASON_LENGTH, section_title
 from soulgit.soul.stamps import stamp
 from soulgit.store import layout
+from soulgit.store.contents import config_at, content_at, guarded
 from soulgit.store.history import History
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.proposals import merge_contents
 
 
 def join(ctx: Context, remote: str, base: str, ours: str, theirs: str) -> str:
@@ -17,6 +19,7 @@ def join(ctx: Context, remote: str, base: str, ours: str, theirs: str) -> str:
     git, history, soul_of = ctx.store.git, ctx.store.history, ctx.store.history.blobs.soul
     blobs: dict[str, str | None] = {}
     modes, souls, sections, conflicts = {}, {}, list[str](), []
+    config = config_at(git, ours)
     for path in git.changed_paths(base, ours):
         old, mine, yours = (git.blob_id(commit, path) for commit in (base, ours, theirs))
         name = layout.owner_of(path)
@@ -32,6 +35,11 @@ def join(ctx: Context, remote: str, base: str, ours: str, theirs: str) -> str:
         elif name and old and not (mine and yours) and is_upkeep(soul_of(old), soul_of(mine or yours or old)):
             # Reflection goes on while the creator renames or deletes a soul, and must not stand in the way.
             blobs[path] = None
+        elif guarded(config, path) and mine != old:
+            content, clash = merge_contents(path, *(content_at(git, commit, path) for commit in (base, theirs, ours)))
+            conflicts += [path] * clash
+            blobs[path] = git.write_blob(content.data) if content else None
+            modes[path] = content.mode if content else 0
         elif mine != old:
             conflicts.append(path)
     if conflicts:

@@ -7,22 +7,27 @@ from typing import NamedTuple
 
 from soulgit.audit.checkpoints import stale_files
 from soulgit.audit.commits import owner
+from soulgit.audit.kept import Edit, may_stay
 from soulgit.audit.replay import audit
 from soulgit.audit.upkeep import is_upkeep, wording
 from soulgit.errors import SoulgitError
 from soulgit.judge.compare import compare
-from soulgit.results import Event, Proposal
+from soulgit.results import Proposal
 from soulgit.soul.document import Soul
-from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
+from soulgit.store.contents import config_at, content_at, guarded
 from soulgit.store.graph import contains
+from soulgit.store.patterns import Policy, Tier
 from soulgit.store.repository import named_branch
 from soulgit.workspace.core.approved import masked
 from soulgit.workspace.core.context import Context, require_creator
-from soulgit.workspace.core.proposals import standings
+from soulgit.workspace.core.proposals import proposal_event, standings
+from soulgit.workspace.core.summaries import file_changes
 from soulgit.workspace.core.transaction import Transaction, transaction
+from soulgit.workspace.guard.enforcing import release_held, sync_personality
+from soulgit.workspace.guard.policy import link_places
 from soulgit.workspace.guard.renames import carry, orphans
-from soulgit.workspace.guard.sync import Sync, release_held, sync_personality
+from soulgit.workspace.guard.run import Sync
 from soulgit.workspace.remotes.inboxes import receive
 from soulgit.workspace.remotes.join import join
 from soulgit.workspace.remotes.remote import Remote
@@ -33,6 +38,9 @@ class _Incoming(NamedTuple):
     old: Soul | None
     new: Soul | None
     renamed_from: str | None
+    file: Edit | None = None
+    """In place of `old` and `new`, for a file beside a soul."""
+    tier: Tier = "review"
 
 
 def pull(ctx: Context, confirm: str | None, interactive: bool) -> PullResult:
@@ -62,7 +70,7 @@ def _take(tx: Transaction, remote: Remote, theirs: str, confirm: str | None) -> 
         if unsigned := _unsigned(ctx, remote, ours, tip, renamed):
             token = _token(unsigned)
             if (confirm or "").strip().lower() != token:
-                held = [_shown(path, *change) for path, change in unsigned.items()]
+                held = [_shown(path, change) for path, change in unsigned.items()]
                 notes += [f"{confirm} does not name these changes; they may have changed since"] if confirm else []
                 return PullResult("held", remote.name, held=held, confirm=token, notes=notes)
         updated = advance(tx, ours, tip, renamed, notes)
@@ -73,8 +81,7 @@ def _take(tx: Transaction, remote: Remote, theirs: str, confirm: str | None) -> 
     arrived = [proposal for id, proposal in now.items() if id not in waiting]
     decided = [proposal for id, proposal in waiting.items() if id not in now]
     for proposal in arrived:
-        message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} from {remote.name}"
-        ctx.emit(Event("proposal", proposal.personality, rfc3339(ctx.now()), message, proposal=proposal))
+        ctx.emit(proposal_event(ctx, proposal, f"from {remote.name}"))
     for proposal in decided:
         if ctx.has(proposal.personality):
             release_held(tx, proposal.personality, proposal.id)
@@ -110,6 +117,7 @@ def _unsigned(ctx: Context, remote: Remote, ours: str, tip: str, renamed: dict[s
     if machine.setting("trusted-remote") in (remote.name, remote.url) or not (signers or linked):
         return {}
     paths = store.git.changed_paths(ours, tip)
+    beside = _unsigned_files(ctx, ours, tip, paths, renamed)
     if signers:
         stale = stale_files(store, Path(signers), machine.setting("signers-since"), tip)
         paths = [path for path in paths if path in stale]
@@ -117,6 +125,8 @@ def _unsigned(ctx: Context, remote: Remote, ours: str, tip: str, renamed: dict[s
     changes, moved = {}, set()
     for path in paths:
         source = sources.get(owner(path) or "")
+        if path != layout.CONFIG and not owner(path):
+            continue
         if signers or path == layout.CONFIG or owner(path) in linked or source in linked:
             earlier = layout.path_of(source, path.rpartition("/")[2]) if source else path
             old, new = store.git.blob_id(ours, earlier), store.git.blob_id(tip, path)
@@ -125,16 +135,46 @@ def _unsigned(ctx: Context, remote: Remote, ours: str, tip: str, renamed: dict[s
                 moved.add(earlier)
             if not ((is_upkeep(*pair) and not source) if layout.owner_of(path) else old == new):
                 changes[path] = _Incoming(*pair, source)
-    return {path: change for path, change in changes.items() if path not in moved}
+    return {path: change for path, change in changes.items() if path not in moved} | beside
 
 
-def _shown(path: str, old: Soul | None, new: Soul | None, renamed_from: str | None) -> Held:
-    return Held(path, compare(masked(old or Soul("")), masked(new or Soul(""))), renamed_from)
+def _unsigned_files(
+    ctx: Context, ours: str, tip: str, paths: list[str], renamed: dict[str, str]
+) -> dict[str, _Incoming]:
+    """The same for the other guarded files. Whatever a commit claims, only plain facts in a record pass unasked."""
+    store, machine, git = ctx.store, ctx.machine, ctx.store.git
+    config, signers = config_at(git, tip), machine.setting("signers")
+    stale = stale_files(store, Path(signers), machine.setting("signers-since"), tip) if signers else {}
+    sources, changes = {new: old for old, new in renamed.items()}, {}
+    for path in paths:
+        file = guarded(config, path)
+        if file is None:
+            continue
+        name = sources.get(file.personality, file.personality)
+        edit = Edit(file.name, content_at(git, ours, layout.path_of(name, file.name)), content_at(git, tip, path))
+        if edit.before == edit.after or not (signers or machine.link(name)):
+            continue
+        if file.tier == "review":
+            needs_a_person = not signers or path in stale
+        else:
+            needs_a_person = may_stay(edit, "stranger", config.policy(file.personality), {}) != edit.after
+        if needs_a_person:
+            changes[path] = _Incoming(None, None, None, edit, file.tier)
+    return changes
+
+
+def _shown(path: str, change: _Incoming) -> Held:
+    if file := change.file:
+        return Held(path, file_changes(Policy(((file.name, change.tier),)), {file.name: (file.before, file.after)}))
+    return Held(path, compare(masked(change.old or Soul("")), masked(change.new or Soul(""))), change.renamed_from)
 
 
 def _token(changes: dict[str, _Incoming]) -> str:
     """It names the change itself, so a reflection that arrives meanwhile does not spoil it and a new rule does."""
-    texts = {path: [wording(old), wording(new), source] for path, (old, new, source) in changes.items()}
+    texts = {
+        path: repr(change.file) if change.file else [wording(change.old), wording(change.new), change.renamed_from]
+        for path, change in changes.items()
+    }
     return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:16]
 
 
@@ -142,12 +182,17 @@ def advance(tx: Transaction, ours: str, tip: str, renamed: dict[str, str], notes
     """Keep each unrecorded edit as a proposal, move the branch, and bring the live files along."""
     ctx = tx.context
     store = ctx.store
-    names = [name for path in store.git.changed_paths(ours, tip) if (name := layout.owner_of(path))]
+    paths, config = store.git.changed_paths(ours, tip), config_at(store.git, tip)
+    names = list(
+        dict.fromkeys(layout.split(path)[0] for path in paths if layout.owner_of(path) or guarded(config, path))
+    )
     notes += tx.advance(ours, tip)
     for old, new in renamed.items():
         if not ctx.has(old) or (ctx.machine.link(old) and not ctx.machine.link(new)):
             notes += filter(None, [carry(ctx, old, new, ours)])
 
+    for name in ctx.machine.linked() if layout.CONFIG in paths else ():
+        link_places(ctx, name, config.policy(name))
     run = Sync()
     for name in filter(ctx.has, names):
         sync_personality(tx, name, run)

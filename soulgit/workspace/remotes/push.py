@@ -8,14 +8,15 @@ from soulgit.store.graph import contains
 from soulgit.store.transport import checked_url, run_git
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.remotes.inboxes import outgoing
+from soulgit.workspace.remotes.records import require_consent
 from soulgit.workspace.remotes.remote import CHOSEN, Remote, url_of
 from soulgit.workspace.remotes.results import PushResult
 
 
-def push(ctx: Context, url: str | None, interactive: bool) -> PushResult:
+def push(ctx: Context, url: str | None, interactive: bool, with_records: bool = False) -> PushResult:
     store, root = ctx.store, ctx.path
     if url is None:
-        return _send(ctx, Remote.usual(store, interactive))
+        return _send(ctx, Remote.usual(store, interactive), with_records)
     names = run_git(root, "remote").split()
     address = url if url in names else checked_url(url)
     name = next((name for name in names if address in (name, url_of(store.git, name))), None)
@@ -25,10 +26,10 @@ def push(ctx: Context, url: str | None, interactive: bool) -> PushResult:
         name = next(new for n in count() if (new := "origin" if n == 0 else f"backup-{n}") not in names)
         run_git(root, "remote", "add", "--", name, address, urls=[address])
     try:
-        result = _send(ctx, Remote(store, name, interactive))
+        result = _send(ctx, Remote(store, name, interactive), with_records)
     except BaseException as error:
-        # A remote that is merely ahead is the right one, and `pull` needs it.
-        if isinstance(error, SoulgitError) and error.code == "diverged":
+        # In these cases the remote is the right one, and the command that the hint names needs it.
+        if isinstance(error, SoulgitError) and error.code in ("diverged", "records_private"):
             run_git(root, "config", CHOSEN, name)
         elif is_new:
             with suppress(SoulgitError):
@@ -38,7 +39,7 @@ def push(ctx: Context, url: str | None, interactive: bool) -> PushResult:
     return result
 
 
-def _send(ctx: Context, remote: Remote) -> PushResult:
+def _send(ctx: Context, remote: Remote, with_records: bool) -> PushResult:
     store, git, branch = ctx.store, ctx.store.git, f"refs/heads/{ctx.store.branch}"
     with remote.fetched() as theirs:
         with store.writer.locked():
@@ -48,6 +49,7 @@ def _send(ctx: Context, remote: Remote) -> PushResult:
                 raise SoulgitError("unrelated", cause, "push to an empty repository, or `soulgit clone` that one")
             if theirs:
                 remote.require_continuous(theirs, ours)
+            require_consent(ctx, remote, theirs, with_records)
             behind = bool(theirs and contains(git, theirs, ours))
             diverged = bool(theirs and not behind and not contains(git, ours, theirs))
             # An emptied remote has decided nothing.
@@ -61,6 +63,8 @@ def _send(ctx: Context, remote: Remote) -> PushResult:
             specs = [f"{target or ''}:{ref}" for ref, target in updates.items()]
             remote.git("push", "--quiet", "--atomic", "--no-follow-tags", *leases, "--", remote.name, *specs)
         remote.remember(shared=sorted(shared), **({} if diverged else {"tip": ours}))
+        if with_records:
+            remote.remember(records=True)
         remote.track(updates)
     if diverged:
         sent = "; only proposals were sent" if updates else ""

@@ -6,22 +6,30 @@ from functools import lru_cache
 from soulgit.errors import SoulgitError
 from soulgit.judge.change import Kind
 from soulgit.judge.compare import Change, Judge, compare
-from soulgit.judge.retention import retention
+from soulgit.judge.retention import retention, rules_lost
+from soulgit.machine.details import load_details
 from soulgit.machine.quotes import Quote, load_quotes
+from soulgit.policy.cause import Details
 from soulgit.results import Proposal, Version
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding
 from soulgit.soul.schema import section_title
 from soulgit.soul.scores import Genesis
+from soulgit.store.contents import Contents, content_of
+from soulgit.store.file_history import FileVersion
 from soulgit.store.numbering import Node
-from soulgit.workspace.core.approved import Approved, approved, approved_at, knowing_genesis, masked, new_warnings
+from soulgit.workspace.core.approved import Approved, approved_at, knowing_genesis, masked, new_warnings
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.describing import describer, file_version, with_summary
+from soulgit.workspace.core.file_revisions import FileRevision, files_changed_by, locate, resolve_file
+from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import Standing, find_standing, standings
-from soulgit.workspace.core.revisions import Revision, is_listed, is_version, owner, resolve
-from soulgit.workspace.core.trust import trusted
-from soulgit.workspace.core.versions import describer
+from soulgit.workspace.core.revisions import Revision, is_listed, is_version, resolve
+from soulgit.workspace.core.summaries import file_changes, summary_of
+from soulgit.workspace.core.trust import files_in_force, trusted
+from soulgit.workspace.core.versions import changes_beside, file_warnings
 from soulgit.workspace.standalone import judge_for
 
 # A model takes seconds to load, and a review asks for one diff after another.
@@ -32,6 +40,12 @@ _judge = lru_cache(maxsize=1)(judge_for)
 class Scores:
     alignment: float
     retention: float
+
+
+@dataclass(frozen=True)
+class RuleCount:
+    lost: int
+    total: int
 
 
 @dataclass(frozen=True)
@@ -52,6 +66,12 @@ class Diff:
     """What was said in chat that led to the proposal. Only this machine has it."""
     base: str | None = None
     """The commit of the approved version when this was made. `approve` and `restore` take it, to notice a newer."""
+    summary: list[str] = field(default_factory=list)
+    """The substance, gravest first, in at most five lines."""
+    rules: RuleCount | None = None
+    """How many of the soul's binding rules from before the change it loses."""
+    details: Details | None = None
+    """Of its cause: the chat, the sender's words, and where the text first appeared. Only this machine has them."""
 
 
 def diff(
@@ -61,15 +81,21 @@ def diff(
     *,
     since: str | None = None,
     meaning: bool | str = False,
+    path: str | None = None,
 ) -> Diff:
     if since and rev:
         raise SoulgitError("usage", "`since` compares with today, so it takes no other revision", "drop one of them")
     judge = _judge(meaning, ctx.machine.folder / "cache")
     # A proposal that adds or deletes a soul has no revision to read, and must still say why it is blocked.
     entry = find_standing(ctx, rev) if rev and not other and not is_version(rev) else None
-    if entry and not entry.landed:
-        return _of_proposal(ctx, entry, judge)
-    head = approved(ctx.store, owner(ctx, rev, other, since))
+    if entry and not entry.landed and not (entry.files and entry.proposal.state == "approved"):
+        found = _of_proposal(ctx, entry, judge)
+        return found if path is None else _only(found, ctx.file(path, entry.branch.personality).path)
+    file, head = locate(ctx, path, rev, other, since)
+    if not file.is_soul:
+        return _of_file(ctx, head, file.path, rev, other, since)
+    if path is None and not other and (versions := files_changed_by(ctx, head, rev)):
+        return _of_commit(ctx, head, versions, judge)
     if not (rev or since):
         return _against_live(ctx, head, judge)
     first = resolve(ctx, head, rev or since or "")
@@ -83,7 +109,7 @@ def reviews(ctx: Context, *, meaning: bool | str = False) -> list[Diff]:
     ctx.covered()  # refuses a personality that does not exist
     judge = _judge(meaning, ctx.machine.folder / "cache")
     found = [_of_proposal(ctx, entry, judge) for entry in standings(ctx, ctx.chosen) if entry.is_open]
-    return sorted(found, key=lambda diff: min(map(gravity, diff.changes), default=2))
+    return sorted(found, key=lambda diff: min(map(gravity, diff.changes), default=(2, 0)))
 
 
 def _against_live(ctx: Context, head: Approved, judge: Judge | None) -> Diff:
@@ -99,7 +125,75 @@ def _of_proposal(ctx: Context, entry: Standing, judge: Judge | None) -> Diff:
     head, name = entry.head, entry.branch.id
     found = preview(ctx, head, entry.merged or head.soul, name, judge) if head else Diff([], "nothing", name, {})
     proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
-    return replace(found, proposal=proposal, quotes=load_quotes(ctx.machine, entry.branch.id))
+    found = replace(found, proposal=proposal, quotes=load_quotes(ctx.machine, name))
+    found = replace(found, details=load_details(ctx.machine, name))
+    if not (head and entry.files):
+        return found
+    files: Contents = {name: file.merged for name, file in entry.files.items()}
+    found = replace(found, base=head.commit, findings=found.findings + file_warnings(ctx, head, files))
+    return _with_files(found, changes_beside(ctx, head, files, entry.merged))
+
+
+def proposed_changes(ctx: Context, entry: Standing) -> list[Change]:
+    """As the review lists them: the soul's, then each other file's."""
+    return _of_proposal(ctx, entry, None).changes
+
+
+def _of_file(ctx: Context, head: Approved, name: str, rev: str | None, other: str | None, since: str | None) -> Diff:
+    old = resolve_file(ctx, head, name, rev or since)
+    if other or since:
+        new = resolve_file(ctx, head, name, other)
+    elif rev and old.version:
+        return _of_commit(ctx, head, [old.version], None, with_soul=False)
+    elif rev:
+        raise SoulgitError("no_revision", f"{rev} is not a version of {name}", "see `soulgit log --path`")
+    else:
+        folder = Folder(ctx, head.personality, files_in_force(ctx, head))
+        folder.require_fit(name)
+        file = folder.look(name)
+        if file.fault:
+            raise SoulgitError("no_live_file", f"{file.file} is now a symlink", "see `soulgit status`")
+        new = FileRevision(str(file.file), head.commit, file.live_content)
+    changes = file_changes(head.policy, {name: (old.content, new.content)})
+    return _with_files(Diff([], old.label, new.label, {}, head.personality, base=head.commit), changes)
+
+
+def _of_commit(
+    ctx: Context, head: Approved, versions: list[FileVersion], judge: Judge | None, with_soul: bool = True
+) -> Diff:
+    """What one commit did to these files, and to the soul."""
+    git, commit = ctx.store.git, versions[0].commit
+    node = ctx.store.history.at(head.personality, commit) if with_soul else None
+    if node and node.commit == commit:
+        found = _of_version(ctx, head, node, judge)
+    else:
+        node, version = None, file_version(ctx, head, versions)
+        old = f"v{version.version - 1}" if version.version > 1 else "nothing"
+        found = Diff([], old, f"v{version.version}", {}, head.personality, version=version)
+    assert found.version
+    version = with_summary(ctx, head, found.version, node, versions)
+    found = replace(found, version=version, base=head.commit, details=_details_of(ctx, version))
+    edits = {file.name: (content_of(git, file.previous), content_of(git, file.entry)) for file in versions}
+    return _with_files(found, file_changes(head.policy, edits))
+
+
+def _with_files(found: Diff, changes: list[Change]) -> Diff:
+    titles = {change.section: section_title(change.section) for change in changes} | found.titles
+    if not found.changes:
+        found = replace(found, before=None, after=None, rules=None)  # the scores are the soul's
+    return _with_changes(replace(found, titles=titles), found.changes + changes)
+
+
+def _only(found: Diff, name: str) -> Diff:
+    return _with_changes(found, [change for change in found.changes if change.path == name])
+
+
+def _with_changes(found: Diff, changes: list[Change]) -> Diff:
+    return replace(found, changes=changes, summary=summary_of(changes).lines)
+
+
+def _details_of(ctx: Context, version: Version) -> Details | None:
+    return load_details(ctx.machine, version.proposal or version.commit)
 
 
 def _of_version(ctx: Context, head: Approved, node: Node, judge: Judge | None) -> Diff:
@@ -116,12 +210,14 @@ def _of_version(ctx: Context, head: Approved, node: Node, judge: Judge | None) -
         found.titles.setdefault("genesis_prompt", section_title("genesis_prompt"))
     warnings = new_warnings(ctx, approved_at(ctx.store, head.personality, previous), soul) if previous else []
     start = found.before if previous else found.after
-    return replace(found, version=describer(ctx, head)(node), findings=warnings, before=start)
+    found = _with_changes(found, found.changes)
+    version = replace(describer(ctx, head)(node), summary=found.summary)
+    return replace(found, version=version, findings=warnings, before=start, details=_details_of(ctx, version))
 
 
-def gravity(change: Change) -> int:
+def gravity(change: Change) -> tuple[int, float]:
     """A key that sorts what most needs reading to the front."""
-    return ("weakens", "changed", None).index(change.flag)
+    return ("weakens", "changed", None).index(change.flag), -change.gravity
 
 
 def between(ctx: Context, head: Approved, old: Revision, new: Revision, judge: Judge | None = None) -> Diff:
@@ -153,11 +249,12 @@ def diff_souls(old: Soul, new: Soul, old_label: str, new_label: str, judge: Judg
     changes = compare(old, new, judge)
     headings = {section.key: section.title for soul in (old, new) for section in soul.sections}
     titles = {change.section: headings.get(change.section) or section_title(change.section) for change in changes}
-    return Diff(changes, old_label, new_label, titles)
+    rules = RuleCount(*rules_lost(old, new)) if changes else None
+    return _with_changes(Diff(changes, old_label, new_label, titles, rules=rules), changes)
 
 
 def _with_genesis(found: Diff, genesis: Genesis, soul: Soul) -> Diff:
-    return replace(found, changes=knowing_genesis(found.changes, genesis, soul))
+    return _with_changes(found, knowing_genesis(found.changes, genesis, soul))
 
 
 def _scores(ctx: Context, node: Node, soul: Soul) -> Scores:

@@ -14,15 +14,18 @@ from soulgit.soul.scores import genesis_of
 from soulgit.soul.stamps import authored_texts
 from soulgit.soul.starter import converted
 from soulgit.store import layout, proposals
+from soulgit.store.contents import Content
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, new_warnings, timestamp
 from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.file_revisions import as_text, locate
 from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import RESTORE_PURPOSE, checked_reason, find_standing, open_proposal
 from soulgit.workspace.core.revisions import resolve
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
 from soulgit.workspace.core.versions import record
+from soulgit.workspace.review.editing_files import approved_content, commit_file, propose_file, with_text
 
 _CALLERS = ("human", "agent", "system")
 
@@ -49,11 +52,18 @@ def update(
     source: str = "human",
     create: bool = False,
     sign: bool | None = None,
+    path: str | None = None,
 ) -> Result:
     ctx = tx.context
-    head = approved(ctx.store, ctx.personality)
-    soul = _edited(head.soul, section, set, add, remove, create)
+    file, head = locate(ctx, path)
     trailers = Trailers(_source(ctx, source), reason)
+    if not file.is_soul:
+        today = approved_content(ctx, head, file)
+        content = with_text(today, _edited(as_text(today, file.path), section, set, add, remove, create).to_bytes())
+        if needs_approval(trailers.source):
+            return propose_file(ctx, head, file.path, content, trailers)
+        return record(tx, head, head.soul, trailers, files={file.path: content}, sign=sign)
+    soul = _edited(head.soul, section, set, add, remove, create)
     if needs_approval(trailers.source):
         return propose_soul(ctx, head, soul, trailers)
     return record(tx, head, soul, trailers, sign=sign)
@@ -71,16 +81,21 @@ def propose(
     reason: str,
     source: str = "agent",
     create: bool = False,
+    path: str | None = None,
 ) -> Result:
     ctx = tx.context
-    head = approved(ctx.store, ctx.personality)
-    if text is not None and (section, set, add, remove) == (None,) * 4:
-        soul = Soul.parse(text)
-    elif text is None and section is not None:
-        soul = _edited(head.soul, section, set, add, remove, create)
-    else:
+    file, head = locate(ctx, path)
+    today = Content(head.soul.to_bytes()) if file.is_soul else approved_content(ctx, head, file)
+    if text is None and section is not None:
+        text = _edited(
+            head.soul if file.is_soul else as_text(today, file.path), section, set, add, remove, create
+        ).to_bytes()
+    elif text is None or (section, set, add, remove) != (None,) * 4:
         raise SoulgitError("usage", "a proposal is an edit of one section, or a whole file", "give one of the two")
-    return propose_soul(ctx, head, soul, Trailers(_source(ctx, source), reason))
+    trailers = Trailers(_source(ctx, source), reason)
+    if file.is_soul:
+        return propose_soul(ctx, head, Soul.parse(text), trailers)
+    return propose_file(ctx, head, file.path, with_text(today, text), trailers)
 
 
 @transaction
@@ -92,12 +107,15 @@ def commit(
     base: str | None = None,
     unlock: bool = False,
     sign: bool | None = None,
+    path: str | None = None,
 ) -> Result:
     ctx = tx.context
     require_creator(ctx.role, "commit")
     checked_reason(reason)
-    head = approved(ctx.store, ctx.personality)
+    file, head = locate(ctx, path)
     trailers = Trailers("human", reason)
+    if not file.is_soul:
+        return commit_file(tx, head, file, trailers, text, base, sign)
     if text is not None:
         start = resolve(ctx, head, base).soul if base else head.soul
         return record(tx, head, _on_top(head, start, Soul.parse(text)), trailers, unlock=unlock, sign=sign)

@@ -1,16 +1,20 @@
 """Listing and rejecting proposals."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import groupby
 
 from soulgit.errors import SoulgitError
 from soulgit.results import Proposal
 from soulgit.store import proposals
-from soulgit.workspace.core.approved import timestamp
+from soulgit.store.merges import landed_proposal
+from soulgit.workspace.core.approved import approved, timestamp
 from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.describing import file_version, with_summary
 from soulgit.workspace.core.proposals import checked_reason, require_standing, standing, standings
 from soulgit.workspace.core.signing import creator_name
 from soulgit.workspace.core.transaction import Transaction, transaction
-from soulgit.workspace.guard.sync import release_held
+from soulgit.workspace.guard.enforcing import release_held
 
 
 def list_proposals(ctx: Context, all: bool = False) -> list[Proposal]:
@@ -33,7 +37,22 @@ def list_proposals(ctx: Context, all: bool = False) -> list[Proposal]:
                         node.proposal, branch or None, personality, "approved", *facts, decided_by=node.approved_by
                     )
                 )
+        listed += _approved_beside(ctx, personality, {proposal.id for proposal in listed})
     return sorted(listed, key=lambda proposal: proposal.time)
+
+
+def _approved_beside(ctx: Context, personality: str, known: set[str]) -> Iterator[Proposal]:
+    """The approved proposals that changed no soul."""
+    head = approved(ctx.store, personality)
+    versions = ctx.store.files.versions(personality, head.commit) if head.config.format > 1 else ()
+    for commit, group in groupby(versions, key=lambda version: version.commit):
+        name = landed_proposal(ctx.store.git, commit)
+        if name and name not in known:
+            files = list(group)
+            made = with_summary(ctx, head, file_version(ctx, head, files), None, files)
+            facts = made.source, made.reason, made.sections, made.time
+            proposal = Proposal(name, None, personality, "approved", *facts, decided_by=made.approved_by)
+            yield replace(proposal, path=made.path, paths=made.paths, cause=made.cause, summary=made.summary)
 
 
 @transaction

@@ -8,20 +8,23 @@ from soulgit.errors import SoulgitError
 from soulgit.soul.credentials import find_credentials
 from soulgit.soul.document import Soul
 from soulgit.soul.finding import Finding, unreadable_finding
-from soulgit.soul.merge import changed_sections, merge
+from soulgit.soul.merge import changed_sections
 from soulgit.soul.stamps import stamp, version_stamp
 from soulgit.soul.validate import introduced
 from soulgit.store import layout, proposals
 from soulgit.store.config import Config, parse_config
+from soulgit.store.contents import Content, Guarded, config_at, data_of, entries_at, guarded
 from soulgit.store.graph import contains
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 from soulgit.workspace.core.approved import approved, approved_at
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.proposals import standings, storage_fault
 from soulgit.workspace.core.signing import creator_name
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
+from soulgit.workspace.guard.enforcing import sync_personality
 from soulgit.workspace.guard.renames import follow_renames
-from soulgit.workspace.guard.sync import Sync, sync_personality
+from soulgit.workspace.guard.run import Sync
 
 
 class _Staged:
@@ -39,6 +42,18 @@ class _Staged:
             if any(self.differs(layout.path_of(name, file)) for file in (layout.SOUL, layout.GENESIS))
         ]
 
+        self.files: dict[str, Guarded] = {}
+        """The other guarded files that it changes, by path."""
+        config = config_at(git, self.head)
+        for name, policy in config.policies.items():
+            paths = {layout.path_of(name, file) for file in entries_at(git, self.head or "", name, policy)}
+            for path in sorted(paths.union(path for path in self.blobs if layout.split(path)[0] == name)):
+                if (file := guarded(config, path)) and self.differs(path):
+                    self.files[path] = file
+
+    def content(self, path: str) -> Content | None:
+        return Content(self.git.blob(self.blobs[path])) if path in self.blobs else None
+
     def differs(self, path: str) -> bool:
         return self.blobs.get(path) != (self.git.blob_id(self.head, path) if self.head else None)
 
@@ -49,6 +64,9 @@ def check_staged(ctx: Context) -> list[Finding]:
     if layout.CONFIG in staged.blobs and staged.differs(layout.CONFIG):
         parse_config(store.git.blob(staged.blobs[layout.CONFIG]))
     errors = []
+    for path in staged.files:
+        if fault := storage_fault(staged.content(path)):
+            errors.append(Finding(path, fault.code.replace("_", "-"), "error", None, None, fault.message))
     for name in staged.changed:
         path = layout.path_of(name)
         if path not in staged.blobs:
@@ -94,15 +112,15 @@ def complete_message(ctx: Context, file: Path) -> None:
     if found := find_credentials(message):
         raise SoulgitError("credential", f"the commit message holds a credential ({found[0].kind})", "take it out")
     souls = {}
-    for name in staged.changed:
+    for name in sorted({*staged.changed, *(file.personality for file in staged.files.values())}):
         old = store.git.blob_id(staged.head, layout.path_of(name)) if staged.head else None
         new = staged.blobs.get(layout.path_of(name))
         souls[name] = tuple(store.history.blobs.soul(blob) if blob else None for blob in (old, new))
     sections = tuple(dict.fromkeys(key for old, new in souls.values() for key in changed_sections(old, new)))
     wanted = Trailers("external", subject_of(message), tuple(souls), sections)
-    if landed := _landing(ctx, souls):
+    if landed := _landing(ctx, souls, staged):
         claims = landed.trailers
-        wanted = wanted._replace(
+        wanted = wanted.caused_by(claims.stated_cause())._replace(
             source=claims.source,
             reason=claims.reason,
             evidence=claims.evidence,
@@ -121,16 +139,19 @@ def complete_message(ctx: Context, file: Path) -> None:
         subprocess.run([*command, *options, str(file.absolute())], check=True)
 
 
-def _landing(ctx: Context, souls: dict[str, tuple[Soul | None, ...]]) -> proposals.Branch | None:
+def _landing(ctx: Context, souls: dict[str, tuple[Soul | None, ...]], staged: _Staged) -> proposals.Branch | None:
+    """The proposal that gives exactly what is staged."""
     store = ctx.store
     if len(souls) != 1 or store.git.head_branch() != store.branch or not store.git.revision("HEAD"):
         return None
-    [(name, (current, staged))] = souls.items()
-    for branch in proposals.branches(store, name, rejected=False):
-        old, new = branch.souls(store)
-        if old and new and current and staged and not staged.same_content(current):  # noqa: SIM102
-            if merge(old, current, new, prefer_theirs=True).soul.same_content(staged):
-                return branch
+    [(name, (current, soul))] = souls.items()
+    files = {file.name: data_of(staged.content(path)) for path, file in staged.files.items()}
+    if not (current and soul) or (soul.same_content(current) and not files):
+        return None
+    for entry in standings(ctx, name):
+        proposed = {name: data_of(file.merged) for name, file in entry.files.items() if file.merged != file.today}
+        if entry.merged and entry.merged.same_content(soul) and proposed == files:
+            return entry.branch
     return None
 
 
@@ -152,6 +173,6 @@ def after_merge(tx: Transaction) -> list[str]:
             )
             if soul != head.soul:
                 run.result.notes.extend(tx.commit_soul(head, soul, message, {}, after_merge=True)[1])
-        elif lagging or ctx.machine.link(name) or trusted(ctx, head)[1]:
+        if lagging or ctx.machine.link(name) or head.policy.files or trusted(ctx, head)[1]:
             sync_personality(tx, name, run)
     return run.result.notes + run.result.problems

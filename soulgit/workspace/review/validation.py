@@ -63,15 +63,15 @@ def validate_files(*files: StrPath) -> Validation:
 
 
 def read_soul(file: StrPath) -> Soul:
-    data = _read(file)
+    data = read_bytes(file)
     try:
         return Soul.parse(data)
     except SoulgitError as error:
         raise SoulgitError(error.code, f"{file}: {error.message}", error.hint) from None
 
 
-def _read(file: StrPath) -> bytes:
-    data = read_file(Path(file), MAX_SOUL_BYTES + 1)
+def read_bytes(file: StrPath, limit: int = MAX_SOUL_BYTES) -> bytes:
+    data = read_file(Path(file), limit + 1)
     if data is None:
         raise SoulgitError("no_file", f"there is no file at {file}", "check the path")
     return data
@@ -79,7 +79,7 @@ def _read(file: StrPath) -> bytes:
 
 def _soul_or_finding(file: Path, label: str) -> Soul | Finding:
     try:
-        return Soul.parse(_read(file))
+        return Soul.parse(read_bytes(file))
     except SoulgitError as error:
         if error.code == "no_file":
             raise

@@ -72,7 +72,11 @@ class Request(NamedTuple):
         id = None if id is None else layout.checked_id(id)
         if genesis is not None and not genesis.strip():
             raise SoulgitError("usage", "the genesis is empty", "say what the agent is for, or leave it out")
-        agents, notes = runtimes.discover() if path is None else (runtimes.agents_at(Path(path)), [])
+        notes: list[str] = []
+        if path is None:
+            agents, notes = runtimes.discover()
+        else:
+            agents = runtimes.agents_at(Path(path), notes)
         if not agents:
             cause = "; ".join([f"no agent of {', '.join(runtimes.RUNTIMES)} was found", *notes])
             raise SoulgitError("no_agent", cause, "name its home or its soul file: `soulgit adopt PATH`")
@@ -204,7 +208,8 @@ def _id_for(ctx: Context, agent: Agent, asked: str | None) -> str:
     def is_free(name: str) -> bool:
         if link := links.get(name):
             # A runtime whose folder is gone has moved. Any two single files may have nothing in common.
-            return link.runtime == agent.runtime != "file" and not os.path.isdir(link.file.parent)  # noqa: PTH112
+            is_same_runtime = link.runtime == agent.runtime and agent.runtime in runtimes.RUNTIMES
+            return is_same_runtime and not os.path.isdir(link.file.parent)  # noqa: PTH112 (never raises)
         return name != layout.MAIN or not ctx.has(name)
 
     return asked or next(filter(is_free, (f"{agent.id[:58]}-{n}" if n > 1 else agent.id for n in count(1))))

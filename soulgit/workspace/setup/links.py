@@ -13,6 +13,7 @@ from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
+from soulgit.workspace.guard.policy import link_places
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ def unlink(tx: Transaction) -> Unlinked:
         hint = f"choose from {linked}" if linked else "`soulgit adopt` makes a link"
         raise SoulgitError("not_linked", f"{name} is not linked to a file", hint)
     ctx.machine.set_link(name, None)
+    ctx.machine.set_places(name, {})
     ctx.machine.placements.forget(name, "link")
     return Unlinked(name, str(old.file))
 
@@ -47,6 +49,8 @@ def make_link(ctx: Context, name: str, agent: Agent) -> list[str]:
     registry.register(ctx.store.local)
     head = approved(ctx.store, name)
     in_force = trusted(ctx, head)[0]
+    ctx.machine.set_places(name, {})
+    link_places(ctx, name, head.policy)
     for file in soul_files(ctx, head, in_force):
         if file.place.link or file.state == "approved":
             live.mark_placed(ctx, file.place, in_force.commit)

@@ -56,7 +56,7 @@ def read_past(agent: runtimes.Agent, genesis: str | None) -> Past:
     check_first_version(soul, str(agent.soul))
     steps: list[Step] = []
     notes: list[str] = []
-    for past in runtimes.past_versions(agent):
+    for past in runtimes.past_versions(agent, notes):
         try:
             check_first_version(Soul.parse(past.data), layout.SOUL)
         except SoulgitError as error:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from soulgit.errors import SoulgitError
-from soulgit.results import Event, Proposal, explained
-from soulgit.soul.stamps import rfc3339
+from soulgit.results import explained
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.opening import open_context
+from soulgit.workspace.core.proposals import proposal_event
 from soulgit.workspace.watch.notices import Report, notice
 
 Chore = Callable[[Context], Iterator[Report]]
@@ -54,7 +54,7 @@ def reflect_all(ctx: Context) -> Iterator[Report]:
             continue
         if result.version:
             yield notice(ctx, "reflect", f"{name}: reflection committed v{result.version.version}", name)
-        yield from (_proposed(ctx, proposal, "from reflection") for proposal in result.proposals)
+        yield from (proposal_event(ctx, proposal, "from reflection") for proposal in result.proposals)
         yield from (notice(ctx, "problem", f"{name}: {problem}", name) for problem in result.problems)
 
 
@@ -70,7 +70,7 @@ def pull_and_push(ctx: Context) -> Iterator[Report]:
     else:
         if pulled.result in ("pulled", "merged"):
             yield notice(ctx, "pull", f"{pulled.result} {ctx.store.branch} from {pulled.remote}")
-        yield from (_proposed(ctx, proposal, f"from {pulled.remote}") for proposal in pulled.proposals)
+        yield from (proposal_event(ctx, proposal, f"from {pulled.remote}") for proposal in pulled.proposals)
         yield from (notice(ctx, "note", note) for note in pulled.notes)
         if pulled.result == "held":
             yield notice(ctx, "problem", f"changes from {pulled.remote} are held back; `soulgit pull` says why")
@@ -78,8 +78,3 @@ def pull_and_push(ctx: Context) -> Iterator[Report]:
         push(ctx, None, interactive=False)
     except SoulgitError as error:
         yield notice(ctx, "problem", f"could not push, and will try again: {explained(error)}")
-
-
-def _proposed(ctx: Context, proposal: Proposal, origin: str) -> Event:
-    message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} {origin}"
-    return Event("proposal", proposal.personality, rfc3339(ctx.now()), message, proposal=proposal)

@@ -7,7 +7,9 @@ folder both come out right. Every few seconds all files are looked at, which cat
 import os
 import time
 from collections.abc import Callable, Generator, Iterable
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import watchfiles
 
@@ -16,10 +18,20 @@ _SWEEP_SECONDS = 3.0
 _QUIET_SECONDS = 0.3
 _QUIET_IF_EMPTY_SECONDS = 0.9
 _SETTLE_SECONDS = 1.0
+_UPDATE_SECONDS = 10.0
+_MANY_FILES = 10
 _LEVELS = 4
 
 Marks = tuple[int, ...]
 Events = set[tuple[watchfiles.Change, str]]
+
+
+class Watched(NamedTuple):
+    urgent: list[str]
+    """The files whose edits are undone, so that every moment counts."""
+    files: list[str]
+    folders: list[str]
+    """Those in which a new file matters."""
 
 
 class Listener:
@@ -30,15 +42,23 @@ class Listener:
         """The last moment at which none of the changes that `wait` returned for had been made."""
         self._seen: dict[str, Marks] = {}
         self._by_real_path: dict[str, str] = {}
+        self._above: set[str] = set()
+        self._urgent: set[str] = set()
+        self._listed: set[str] = set()
         self._folders: list[str] = []
         self._events: Generator[Events, None, None] | None = None
         self._swept = 0.0
 
-    def listen(self, paths: Iterable[Path]) -> None:
-        """From now on, a change to one of these files or folders ends `wait`."""
-        names = list(dict.fromkeys(map(str, paths)))
-        real = {folder: os.path.realpath(folder) for folder in {os.path.dirname(name) for name in names}}  # noqa: PTH120
-        self._by_real_path = {os.path.join(real[os.path.dirname(n)], os.path.basename(n)): n for n in names}  # noqa: PTH118, PTH119, PTH120
+    def listen(self, watched: Watched) -> None:
+        """From now on, a change to one of these ends `wait`."""
+        names = list(dict.fromkeys([*watched.urgent, *watched.files, *watched.folders]))
+        parts = [os.path.split(name) for name in names]
+        real = {folder: os.path.realpath(folder) for folder in {*(folder for folder, _ in parts), *watched.folders}}
+        self._by_real_path = {
+            f"{real[folder]}{os.sep}{file}": name for (folder, file), name in zip(parts, names, strict=True)
+        }
+        self._above = {str(above) for folder in real.values() for above in (Path(folder), *Path(folder).parents)}
+        self._urgent, self._listed = set(watched.urgent), set(watched.folders)
         folders = _folders_around({*real, *real.values()})
         if folders != self._folders or (self._events is None and not self.failure):
             self._open(folders)
@@ -57,15 +77,13 @@ class Listener:
         while not interrupted() and time.monotonic() < deadline:
             before = time.time()
             suspects = self._next_suspects()
-            if suspects is None:
-                return
-            if changed := self._changed(suspects):
-                self._settle(changed)
+            if suspects is None or self._changed(suspects):
+                self._settle()
                 return
             if self._events is None or before - self._swept >= _SWEEP_SECONDS:
-                if changed := self._changed(self._seen):
+                if self._changed(self._seen):
                     self.unchanged_until = self._swept  # no event said when
-                    self._settle(changed)
+                    self._settle()
                     return
                 self._swept = before
             self.unchanged_until = before
@@ -104,30 +122,40 @@ class Listener:
         paths = {path for _, path in events}
         # A folder that is made again may get its old inode back, so only the event tells.
         moved = {path for kind, path in events if kind != watchfiles.Change.modified}
-        if any(self._leads_to_a_file(path) for path in moved):
+        if not self._above.isdisjoint(moved):
             self.close()
             return None
         paths |= {os.path.dirname(path) for path in paths}  # noqa: PTH120
         return [self._by_real_path[path] for path in paths if path in self._by_real_path]
 
-    def _leads_to_a_file(self, folder: str) -> bool:
-        return any(path.startswith(folder + os.sep) for path in self._by_real_path)
-
     def _changed(self, names: Iterable[str]) -> dict[str, Marks]:
         marks = {name: _marks(name) for name in names}
         return {name: now for name, now in marks.items() if now != self._seen[name]}
 
-    def _settle(self, changed: dict[str, Marks]) -> None:
-        """Wait out a writer, but not for long. One that has emptied or removed a file is probably not done."""
+    def _settle(self) -> None:
+        """Wait out a writer, but not for long. An update of many skills gets longer, so that it becomes one version."""
         start = latest = time.monotonic()
-        while (now := time.monotonic()) - start < _SETTLE_SECONDS:
-            is_emptied = any(not marks or not marks[0] for marks in changed.values())
-            if now - latest >= (_QUIET_IF_EMPTY_SECONDS if is_emptied else _QUIET_SECONDS):
+        changed = self._changed(self._seen)
+        while changed:
+            now = time.monotonic()
+            is_urgent = not self._urgent.isdisjoint(changed)
+            # One that has emptied a file, or removed an instruction, is probably not done.
+            is_emptied = any(marks[:1] == (0,) if marks else name in self._urgent for name, marks in changed.items())
+            is_update = not is_urgent and (len(changed) >= _MANY_FILES or self._new_names(changed) >= _MANY_FILES)
+            quiet = _QUIET_IF_EMPTY_SECONDS if is_emptied or is_update else _QUIET_SECONDS
+            if now - latest >= quiet or now - start >= (_UPDATE_SECONDS if is_update else _SETTLE_SECONDS):
                 return
             time.sleep(0.05)
-            again = {name: _marks(name) for name in changed}
+            again = self._changed(self._seen)
             if again != changed:
                 changed, latest = again, time.monotonic()
+
+    def _new_names(self, changed: Iterable[str]) -> int:
+        count = 0
+        for folder in self._listed.intersection(changed):
+            with suppress(OSError), os.scandir(folder) as entries:
+                count += sum(entry.path not in self._seen for entry in entries)
+        return count
 
 
 def _marks(path: str) -> Marks:

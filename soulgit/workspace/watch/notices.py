@@ -7,7 +7,7 @@ from soulgit.results import Event
 from soulgit.soul.stamps import rfc3339
 from soulgit.workspace.core.context import Context
 
-Kind = Literal["watching", "update", "reflect", "pull", "note", "problem"]
+Kind = Literal["watching", "update", "record", "reflect", "pull", "note", "problem"]
 
 
 @dataclass(frozen=True)

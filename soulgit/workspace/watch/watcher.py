@@ -14,12 +14,16 @@ from soulgit.errors import SoulgitError
 from soulgit.machine import health
 from soulgit.machine.health import Trouble
 from soulgit.results import explained
+from soulgit.workspace.core.approved import approved
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import soul_places
+from soulgit.workspace.core.trust import files_in_force
 from soulgit.workspace.guard import hazards
-from soulgit.workspace.guard.sync import Sync, sync, unguarded
+from soulgit.workspace.guard.run import Sync
+from soulgit.workspace.guard.sync import sync, unguarded
 from soulgit.workspace.watch import chores
-from soulgit.workspace.watch.listener import Listener
+from soulgit.workspace.watch.listener import Listener, Watched
 from soulgit.workspace.watch.lookout import Lookout
 from soulgit.workspace.watch.notices import Report, notice
 
@@ -56,7 +60,7 @@ class _Watcher:
         self._lookout = Lookout(ctx.path)
         self._home = ctx.store.local.stat()
         self._patience, ctx.machine.outbox.patience = ctx.machine.outbox.patience, 0
-        self._paths: list[Path] = []
+        self._watched = Watched([], [], [])
         self._announced: list[str] | None = None
         self._standing: list[str] = []
         self._last = Sync()
@@ -81,9 +85,10 @@ class _Watcher:
         covered = self._announced
         with suppress(Exception):  # the sync fails in the same way, and reports it
             covered = ctx.covered()
-            self._paths = _watched_paths(ctx, covered)
+            self._watched = _watched(ctx, covered)
         # Listening starts before the sync, so that nothing falls between the two.
-        self._listener.listen([*self._paths, *_git_state(ctx), ctx.machine.state.path])
+        own = map(str, [*_git_state(ctx), ctx.machine.state.path])
+        self._listener.listen(self._watched._replace(files=[*self._watched.files, *own]))
         result = sync(ctx, run)
         self._failures = self._failures + 1 if result.problems else 0
         self._beat()
@@ -99,6 +104,10 @@ class _Watcher:
         if covered is not None and covered != self._announced:
             reports.append(notice(ctx, "watching", f"watching {', '.join(covered) or 'no soul yet'} in {ctx.path}"))
         reports += result.events
+        for version in result.recorded:
+            if not any(event.version == version for event in result.events):
+                message = f"{version.personality}: recorded {version.path} v{version.version}"
+                reports.append(notice(ctx, "record", message, version.personality))
         reports += [notice(ctx, "update", f"{name}: the approved text is live", name) for name in result.updated]
         reports += [notice(ctx, "note", text) for text in notes if text not in self._standing]
         reports += [notice(ctx, "problem", text) for text in problems if text not in self._standing]
@@ -177,9 +186,20 @@ class _Watcher:
         raise error
 
 
-def _watched_paths(ctx: Context, personalities: list[str]) -> list[Path]:
-    places = [place for name in personalities for place in soul_places(ctx, name)]
-    return [path for place in places for path in (place.file, place.target)]
+def _watched(ctx: Context, personalities: list[str]) -> Watched:
+    watched = Watched([], [], [])
+    for name in personalities:
+        watched.urgent.extend(str(path) for place in soul_places(ctx, name) for path in (place.file, place.target))
+        with suppress(SoulgitError):  # one agent's trouble must not leave the next unwatched
+            watched.files.extend(str(path) for path in hazards.deciding_files(ctx, name) if not path.is_dir())
+            folder = Folder(ctx, name, files_in_force(ctx, approved(ctx.store, name)))
+            listing, policy = folder.listing(), folder.in_force.policy
+            watched.files.extend(listing.watched)
+            watched.folders.extend(listing.folders)
+            watched.urgent.extend(
+                str(folder.place(file).file) for file in listing.files if policy.tier(file) == "review"
+            )
+    return watched
 
 
 def _git_state(ctx: Context) -> list[Path]:

@@ -45,7 +45,13 @@ def test_settings_are_stored_whole_and_never_committed(ws, cli, put, git):
     key = put("keys/id", "x")
     first = git("rev-parse", "HEAD")
     ws.update("values", add="Be brief.", reason="style")
-    for name, value in {"notify": "cat", "sign": "yes", "signing-key": "../keys/id", "signers": "~/keys/id"}.items():
+    for name, value in {
+        "owners": "telegram:1001,cli",
+        "notify": "cat",
+        "sign": "yes",
+        "signing-key": "../keys/id",
+        "signers": "~/keys/id",
+    }.items():
         cli("config", name, value)
     assert ws.settings()["signers-since"] == git("rev-parse", "HEAD")
     cli("config", "signers-since", "v1"), cli("config", "trusted-remote", "origin")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from soulgit import SoulgitError, Workspace
-from soulgit.workspace.guard import sync
+from soulgit.workspace.guard import edits as turns
 
 STOCK = "# Assistant\n\nYou are a helpful assistant.\n"
 
@@ -247,7 +247,7 @@ def test_a_new_symlink_is_replaced_and_never_read(agent, put):
 
 
 def test_an_edit_during_the_sync_is_kept_too(agent, monkeypatch):
-    capture, edits = sync.capture, [STOCK]
+    capture, edits = turns.settle, [STOCK]
 
     def racing(*arguments):
         kept = capture(*arguments)
@@ -255,7 +255,7 @@ def test_an_edit_during_the_sync_is_kept_too(agent, monkeypatch):
             agent.file.write_text(edits.pop())
         return kept
 
-    monkeypatch.setattr(sync, "capture", racing)
+    monkeypatch.setattr(turns, "settle", racing)
     first = agent.reverse()
     assert [agent.text_of(proposal) for proposal in agent.ws.sync().proposals] == [first, STOCK]
     assert agent.file.read_text() == agent.text

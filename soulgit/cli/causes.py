@@ -1,0 +1,49 @@
+"""Who caused a change, and in which files, as words for a person."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from soulgit.cli.terminal import Line
+from soulgit.cli.wrapping import fitted
+from soulgit.soul.schema import section_title
+
+if TYPE_CHECKING:
+    from soulgit.policy.cause import Cause, Details
+    from soulgit.results import Proposal, Version
+
+
+def source_of(change: "Proposal | Version") -> str:
+    """The cause where one is known, since that says more than the source."""
+    return change.cause.kind if change.cause and change.cause.kind != "unknown" else change.source
+
+
+def is_captured(change: "Proposal | Version") -> bool:
+    """Whether it was found in a live file. Its reason is then soulgit's own, and nobody's claim."""
+    is_kept = getattr(change, "approval", None) == "policy"
+    return change.cause is not None and (change.source == "external" or is_kept)
+
+
+def title_of(proposal: "Proposal") -> str:
+    """What it changes comes first. Why is only what its author says."""
+    title = proposal.summary[0] if proposal.summary else ""
+    return title if is_captured(proposal) else f'{title}  "{proposal.reason}"'.strip()
+
+
+def where(change: "Proposal | Version", name_files: bool = False) -> str:
+    """The soul's sections, or the files."""
+    if change.path == "SOUL.md" and not name_files and len(change.paths) < 2:
+        names = [section_title(key) for key in change.sections]
+        return ", ".join(names[:2]) + (f" +{len(names) - 2}" if len(names) > 2 else "")
+    return change.path + (f" +{len(change.paths) - 1}" if len(change.paths) > 1 else "")
+
+
+def cause_lines(cause: "Cause | None", details: "Details | None") -> Iterator[Line]:
+    from soulgit.policy.telling import told
+
+    if cause is None:
+        return
+    yield from fitted("Cause: ", told(cause, details))
+    if details and details.words:
+        yield from fitted("They said: ", f'"{details.words}"')
+    if details and details.first_seen:
+        yield from fitted("The new text first appeared in: ", details.first_seen)

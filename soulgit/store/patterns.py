@@ -1,0 +1,86 @@
+"""Which of a personality's files are guarded, and how. A file goes by its path from the folder of the live soul."""
+
+import re
+import unicodedata
+from collections.abc import Collection
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from soulgit.store import layout
+
+Tier = Literal["review", "record"]
+TIERS: tuple[Tier, ...] = ("review", "record")
+ALLOWABLE = ("owner", "schedule")
+"""The causes that a policy may let change a `review` file unasked."""
+
+_RESERVED = {name.casefold() for name in (layout.SOUL, layout.GENESIS, layout.METADATA, layout.PERSONALITIES)}
+_WILDCARD = re.compile(r"(\*\*/?|\*|\?)")
+_MEANINGS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+class Policy(NamedTuple):
+    """One personality's part of `soulgit.toml`."""
+
+    files: tuple[tuple[str, Tier], ...] = ()
+    allow: tuple[str, ...] = ()
+
+    def tier(self, name: str) -> Tier | None:
+        """That of the most exact pattern that matches, and on a tie `review`. None if the file is not guarded."""
+        if name == layout.SOUL:
+            return "review"
+        for expression, tier in _by_exactness(self.files):
+            if expression.fullmatch(name):
+                return None if name_fault(name) else tier
+        return None
+
+
+def matches(pattern: str, name: str) -> bool:
+    return _expression(pattern).fullmatch(name) is not None
+
+
+def fixed_part(pattern: str) -> str:
+    """The folder above a pattern's first wildcard, or all of a pattern that has none."""
+    return re.sub(r"(^|/)[^/]*[*?].*", "", pattern)
+
+
+def name_fault(name: str) -> str | None:
+    """Why a file of this name cannot be kept in a workspace. It reads after "it"."""
+    parts = name.casefold().split("/")
+    if not name.isprintable() or "\\" in name:
+        return "has a backslash, a control character or bytes that are not UTF-8 in its name"
+    if not {"", ".", ".."}.isdisjoint(parts):
+        return "leads out of the agent's folder"
+    if parts[0] in _RESERVED or layout.CONFIG in parts or any(part.startswith((".git", "git~")) for part in parts):
+        return "has a name that git or soulgit would act on"
+    return None
+
+
+def spelling(name: str) -> str:
+    """Equal for two names that some disks take for one."""
+    return name.lower() if name.isascii() else unicodedata.normalize("NFD", name).casefold()
+
+
+def is_skill(name: str) -> bool:
+    *folders, file = name.split("/")
+    return file == "SKILL.md" or any(folder.endswith("skills") for folder in folders)
+
+
+def skill_folder(name: str, names: Collection[str]) -> str:
+    """The nearest folder above a skill's file that has a SKILL.md among `names`, or else the file's own folder."""
+    folder = own = name.rpartition("/")[0]
+    while folder:
+        if f"{folder}/SKILL.md" in names:
+            return folder
+        folder = folder.rpartition("/")[0]
+    return name if own.endswith("skills") else own
+
+
+@lru_cache(maxsize=32)
+def _by_exactness(files: tuple[tuple[str, Tier], ...]) -> list[tuple[re.Pattern[str], Tier]]:
+    ordered = sorted(files, key=lambda entry: (-len(_WILDCARD.sub("", entry[0])), TIERS.index(entry[1])))
+    return [(_expression(pattern), tier) for pattern, tier in ordered]
+
+
+@lru_cache(maxsize=256)
+def _expression(pattern: str) -> re.Pattern[str]:
+    return re.compile("".join(_MEANINGS.get(part) or re.escape(part) for part in _WILDCARD.split(pattern)), re.S)

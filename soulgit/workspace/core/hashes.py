@@ -1,0 +1,43 @@
+"""The blob ids of live files. They are remembered, so that a sync reads only the files that may have changed."""
+
+import json
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from soulgit.errors import SoulgitError
+from soulgit.store.files import read_file
+from soulgit.store.journal import blob_id
+
+_SETTLED_SECONDS = 40
+"""Linux flushes a mapped file within 35 seconds. Until then, a further write through the map moves no timestamp."""
+
+
+class Hashes:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._known: dict[str, list[int | str]] = {}
+        with suppress(ValueError, TypeError, SoulgitError):
+            self._known = dict(json.loads(read_file(file) or b"{}"))
+        self._current: dict[str, list[int | str]] = {}
+        self._settled_before = time.time() - _SETTLED_SECONDS
+
+    def of(self, name: str, status: os.stat_result, read: Callable[[], bytes | None]) -> str | None:
+        marks: list[int | str] = [status.st_ctime_ns, status.st_mtime_ns, status.st_size, status.st_ino]
+        known = self._known.get(name)
+        if isinstance(known, list) and known[:-1] == marks:
+            self._current[name] = known
+            return str(known[-1])
+        blob = blob_id(read())
+        if blob and status.st_ctime < self._settled_before:
+            self._current[name] = [*marks, blob]
+        return blob
+
+    def save(self) -> None:
+        """It is only a cache: a torn write is not JSON, and costs one reading of each file."""
+        if self._current.keys() - self._known.keys() or any(self._known[n] != v for n, v in self._current.items()):
+            with suppress(OSError):
+                self._file.parent.mkdir(exist_ok=True)
+                self._file.write_text(json.dumps(self._current))

@@ -1,0 +1,71 @@
+"""Which of the files that a runtime loads are guarded, and which nothing guards."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from soulgit import runtimes
+from soulgit.store import layout
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.folder import Folder, Survey
+from soulgit.workspace.core.guarded_file import GuardedFile
+from soulgit.workspace.core.proposals import storage_fault
+
+_NAMED = 5
+
+
+@dataclass(frozen=True)
+class FileStatus:
+    path: str
+    tier: str
+    state: str
+    """As for the soul; `unrecorded` for a record that git cannot take, and `unreadable` for one out of reach."""
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    path: str
+    reason: str
+
+
+def file_states(folder: Folder, survey: Survey, notes: list[str]) -> list[FileStatus]:
+    """A note is added for those that are not in order."""
+    states = dict.fromkeys(survey.in_order, "approved") | dict.fromkeys(survey.out_of_sight, "unreadable")
+    advice = [
+        f"{name} is out of reach: {hider} {survey.left_out[hider]}" for name, hider in survey.out_of_sight.items()
+    ]
+    for file in survey.differing:
+        fault = storage_fault(file.live_content) if file.tier == "record" and file.state == "edited" else None
+        states[file.name] = "unrecorded" if fault else file.state
+        if fault:
+            notes.append(f"{file.name} stays live and is not recorded: {fault.message}")
+        else:
+            advice.append(_advice(file))
+    notes += advice[:_NAMED]
+    if len(advice) > _NAMED:
+        notes.append(f"{len(advice) - _NAMED} more files are not as approved; `soulgit status --json` lists them")
+    tier = folder.in_force.policy.tier
+    return [FileStatus(name, tier(name) or "review", state) for name, state in sorted(states.items())]
+
+
+def unguarded_files(ctx: Context, folder: Folder) -> Iterator[str]:
+    """The patterns of the runtime's usual files that match something which no policy guards."""
+    policy = folder.in_force.policy
+    elsewhere = {place for other in ctx.machine.linked() for place in ctx.machine.places(other).values()}
+    elsewhere.update(link.file for link in ctx.machine.links().values())
+    for usual in runtimes.loaded_files(folder.agent).files:
+        if usual.place in elsewhere or (not usual.place and usual.pattern in dict(policy.files)):
+            continue
+        names = (name for name, _ in usual.matches(folder.root) if name != layout.SOUL)
+        if any(usual.place or not policy.tier(name) for name in names):
+            yield usual.pattern
+
+
+def _advice(file: GuardedFile) -> str:
+    if file.state == "outdated":
+        return f"{file.name} is not the version in force; `soulgit sync` updates it"
+    what = "was deleted" if file.state == "missing" else "is new" if file.approved is None else "was edited"
+    if file.tier == "record":
+        return f"{file.name} {what}, which is not recorded yet; `soulgit sync` does that"
+    return (
+        f"{file.name} {what}, which is not approved; `soulgit commit --path` keeps that, and `soulgit sync` undoes it"
+    )

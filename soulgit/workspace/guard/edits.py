@@ -1,0 +1,217 @@
+"""What becomes of an agent's edits: turn by turn, a version or a proposal. No live file is written here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+
+from soulgit import runtimes
+from soulgit.audit.files import standing_texts
+from soulgit.audit.kept import Edit
+from soulgit.errors import SoulgitError
+from soulgit.machine.details import save_details
+from soulgit.policy.cause import Cause, Explanation, Step
+from soulgit.results import Event, Proposal, Version
+from soulgit.soul.document import Soul
+from soulgit.soul.merge import merge
+from soulgit.soul.stamps import rfc3339
+from soulgit.store import layout
+from soulgit.store.contents import Content, Contents, content_at
+from soulgit.store.journal import blob_id
+from soulgit.store.patterns import is_skill
+from soulgit.store.trailers import Trailers
+from soulgit.workspace.core.approved import Approved, approved, newly_dropped
+from soulgit.workspace.core.folder import Folder
+from soulgit.workspace.core.guarded_file import GuardedFile
+from soulgit.workspace.core.proposals import merge_contents, open_proposal, storage_fault
+from soulgit.workspace.core.transaction import Transaction
+from soulgit.workspace.core.versions import record
+from soulgit.workspace.guard.causes import explain_edits
+from soulgit.workspace.guard.sorting import kept_texts
+
+_Part = tuple[GuardedFile, Step]
+"""What one turn did to one file."""
+
+
+@dataclass
+class Outcome:
+    recorded: list[Version] = field(default_factory=list)
+    asked: dict[str, Proposal | None] = field(default_factory=dict)
+    """The files with an edit that was not kept, and the proposal that has it. None if it is approved already."""
+    causes: dict[str, Cause] = field(default_factory=dict)
+    """Of those edits. The same text may have been proposed before, for another cause."""
+    unrecorded: dict[str, SoulgitError] = field(default_factory=dict)
+    """The files whose edit git has not got. They must stay as they are."""
+    notes: list[str] = field(default_factory=list)
+
+
+def settle(tx: Transaction, folder: Folder, files: Sequence[GuardedFile]) -> Outcome:
+    """Each file holds an edit that git can take."""
+    outcome = Outcome()
+    explanations = explain_edits(tx.context, folder, files, outcome.notes)
+    for parts in _by_turn(files, explanations):
+        try:
+            _settle_turn(tx, folder, parts, outcome)
+        except SoulgitError as error:
+            outcome.unrecorded |= {file.name: error for file, _ in parts}
+    return outcome
+
+
+def _by_turn(files: Sequence[GuardedFile], explanations: Sequence[Explanation]) -> list[list[_Part]]:
+    """Oldest first. Edits that no turn explains go together by their cause."""
+    turns: dict[object, list[_Part]] = {}
+    for file, explanation in zip(files, explanations, strict=True):
+        steps = explanation.steps
+        is_separable = len({step.turn for step in steps}) == len(steps)
+        if not (is_separable and all(_can_be_stored(file, step.after) for step in steps[:-1])):
+            steps = (replace(explanation.weakest, before=steps[0].before, after=steps[-1].after),)
+        for step in steps:
+            turns.setdefault(step.turn or step.cause.kind, []).append((file, step))
+    latest = datetime.max.replace(tzinfo=UTC)
+    return sorted(turns.values(), key=lambda parts: min(step.cause.time or latest for _, step in parts))
+
+
+def _can_be_stored(file: GuardedFile, data: bytes | None) -> bool:
+    if file.place.id.is_soul:
+        try:
+            Soul.parse(data or b"\0")
+        except SoulgitError:
+            return False
+    return data is None or storage_fault(Content(data)) is None
+
+
+def _settle_turn(tx: Transaction, folder: Folder, parts: list[_Part], outcome: Outcome) -> None:
+    ctx = tx.context
+    head = approved(ctx.store, folder.personality)
+    step = Explanation(tuple(step for _, step in parts)).weakest
+    edits, must_ask = {}, set()
+    for file, own in parts:
+        edit, conflicts = _on_top(tx, head, file, own)
+        if edit.before != edit.after:
+            edits[file.name] = edit
+        if file.tier == "review" and (conflicts or _needs_a_person(tx, folder, head, edit)):
+            must_ask.add(file.name)
+    kept = _kept(
+        tx, folder, head, edits, step.cause.kind, must_ask, {file.name for file, own in parts if own.unprompted}
+    )
+    if changed := {name: text for name, text in kept.items() if text != edits[name].before}:
+        try:
+            outcome.recorded += _keep(tx, folder, head, changed, step)
+        except SoulgitError as error:
+            # Git may be in the middle of something. A record can wait for that, but an instruction must not stay live.
+            waiting = [
+                name for name in changed if kept[name] == edits[name].after and head.policy.tier(name) == "record"
+            ]
+            outcome.unrecorded |= dict.fromkeys(waiting, error)
+            kept = {name: kept[name] if name in waiting else edit.before for name, edit in edits.items()}
+    if asked := {name: edit.after for name, edit in edits.items() if edit.after != kept[name]}:
+        outcome.asked |= dict.fromkeys(asked, _propose(tx, folder, parts, asked, step))
+        outcome.causes |= dict.fromkeys(asked, step.cause)
+
+
+def _on_top(tx: Transaction, head: Approved, file: GuardedFile, step: Step) -> tuple[Edit, bool]:
+    """A step's change, made to the newest version; and whether it conflicts with what was approved meanwhile."""
+    if file.place.id.is_soul:
+        start, edited = (Soul.parse(data or b"") for data in (step.before, step.after))
+        soul, clashes = merge(start, head.soul, edited, prefer_theirs=True)
+        after = head.soul if soul.same_content(head.soul) else soul
+        return Edit(file.name, Content(head.soul.to_bytes()), Content(after.to_bytes())), bool(clashes)
+    was_executable = bool(file.started_from and file.started_from.executable)
+    base = None if step.before is None else Content(step.before, was_executable)
+    own = None if step.after is None else Content(step.after, file.is_executable)
+    today = content_at(tx.context.store.git, head.commit, file.place.id.stored)
+    merged, conflicts = merge_contents(file.name, base, today, own)
+    return Edit(file.name, today, merged), conflicts
+
+
+def _needs_a_person(tx: Transaction, folder: Folder, head: Approved, edit: Edit) -> bool:
+    """No policy keeps an invalid soul, or builds on a version that is not in force."""
+    if folder.in_force.is_rewritten or folder.in_force.policy != head.policy or not head.policy.allow:
+        return True
+    if edit.name != layout.SOUL:
+        return False
+    soul = Soul.parse(edit.after.data if edit.after else b"")
+    return not head.node.sound or bool(head.errors(soul) or newly_dropped(tx.context, head, soul))
+
+
+def _kept(
+    tx: Transaction,
+    folder: Folder,
+    head: Approved,
+    edits: dict[str, Edit],
+    cause: str,
+    must_ask: set[str],
+    unprompted: set[str],
+) -> Contents:
+    if must_ask >= edits.keys():
+        return {name: edit.before for name, edit in edits.items()}
+    ctx, policy = tx.context, folder.in_force.policy
+
+    def in_shape(name: str, content: Content) -> Content:
+        return content._replace(data=runtimes.in_shape(folder.agent, folder.place(name).file, content.data))
+
+    return kept_texts(
+        edits,
+        cause,
+        policy,
+        standing=standing_texts(ctx.store.git, head.commit, head.personality, policy),
+        names={*folder.in_force.entries, *edits},
+        must_ask=must_ask,
+        signers=bool(ctx.machine.setting("signers")),
+        unprompted=unprompted,
+        in_shape=in_shape,
+    )
+
+
+def _keep(tx: Transaction, folder: Folder, head: Approved, texts: Contents, step: Step) -> list[Version]:
+    ctx, cause = tx.context, step.cause
+    files = dict(texts)
+    soul = files.pop(layout.SOUL, None)
+    blobs = {name: blob_id(text.data) if text else "" for name, text in files.items()}
+    placements = ctx.machine.placements
+    placements.update(folder.key, recording={**placements.get(folder.key).recording, **blobs})
+    source = "external" if cause.kind == "unknown" else "agent"
+    trailers = Trailers(source, reason_for(cause, [*texts]), approval="policy").caused_by(cause)
+    new_soul = Soul.parse(soul.data) if soul else head.soul
+    version = record(tx, head, new_soul, trailers, files=files, verb="keep", from_live=True, sign=False).version
+    if version is None:
+        return []
+    save_details(ctx.machine, version.commit, step.details)
+    if any(head.policy.tier(name) == "review" or is_skill(name) for name in texts):
+        lines = [f"{head.personality}: kept a change to {named(version.paths)}", *version.summary[:1]]
+        lines.append(f"undo it with `soulgit revert {version.commit[:12]}`")
+        event = Event("kept", head.personality, rfc3339(ctx.now()), "; ".join(lines), lines=lines)
+        ctx.emit(replace(event, path=version.path, cause=cause, summary=version.summary, version=version))
+    return [version]
+
+
+def _propose(tx: Transaction, folder: Folder, parts: list[_Part], texts: Contents, step: Step) -> Proposal | None:
+    ctx = tx.context
+    head = approved(ctx.store, folder.personality)
+    files = dict(texts)
+    text = files.pop(layout.SOUL, None)
+    soul, base = Soul.parse(text.data) if text else head.soul, None
+    for file, own in parts:
+        if not files and file.place.id.is_soul and Content(own.before or b"") == file.started_from:
+            # Starting where the edit did shows a conflict with later versions as one.
+            soul, base = Soul.parse(own.after or b""), file.base
+    names = [file.file.name if file.place.id.is_soul else file.name for file, _ in parts if file.name in texts]
+    trailers = Trailers("external", reason_for(step.cause, names)).caused_by(step.cause)
+    return open_proposal(ctx, head, soul, trailers, files=files, base=base, details=step.details).proposal
+
+
+def reason_for(cause: Cause, names: Sequence[str]) -> str:
+    """What a commit says of an edit that nobody gave a reason for."""
+    edited = f"{named(names)} {'was' if len(names) == 1 else 'were'} edited"
+    who = cause.sender or "someone"
+    return {
+        "owner": f"{edited} as its owner {who} asked",
+        "stranger": f"{edited} at the request of {who}",
+        "outside": f"{edited} after outside content was read",
+        "schedule": f"{edited} by a scheduled job",
+    }.get(cause.kind, f"{edited} outside soulgit")
+
+
+def named(names: Sequence[str]) -> str:
+    if len(names) <= 2:
+        return " and ".join(name[-200:] for name in names)
+    return f"{names[0][-200:]} and {len(names) - 1} more files"

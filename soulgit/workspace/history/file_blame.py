@@ -1,0 +1,76 @@
+"""Which version each rule or line of a guarded file beside the soul comes from."""
+
+from collections.abc import Iterable, Iterator
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from soulgit.errors import SoulgitError
+from soulgit.soul.document import Soul
+from soulgit.soul.encoding import decode
+from soulgit.soul.lineage import Origin, Origins, follow
+from soulgit.soul.pairing import Place
+from soulgit.soul.schema import WHOLE_FILE
+from soulgit.store.file_history import FileVersion
+from soulgit.store.git import Git
+
+
+class Traced(NamedTuple):
+    section: str
+    line: int
+    text: str
+    worded: int
+    added: int
+    removed: int | None = None
+
+
+def trace_lines(git: Git, versions: list[FileVersion]) -> tuple[list[Traced], list[Traced]]:
+    """For a file that is not Markdown, from its versions, oldest first: the lines that stand, and those that went."""
+    lines: list[Traced] = []
+    gone: dict[str, Traced] = {}
+    for version in versions:
+        texts, number = text_of(git, version).text.splitlines(), version.number
+        new = [Traced(WHOLE_FILE, at, text, number, number) for at, text in enumerate(texts, 1)]
+        for kind, start, end, new_start, _ in SequenceMatcher(None, [line.text for line in lines], texts).get_opcodes():
+            for offset, line in enumerate(lines[start:end]):
+                if kind == "equal":
+                    new[new_start + offset] = line._replace(line=new_start + offset + 1)
+                else:
+                    gone[line.text] = line._replace(removed=number)
+        lines = new
+    standing = {line.text for line in lines}
+    return [line for line in lines if line.text.strip()], [line for line in gone.values() if line.text not in standing]
+
+
+def trace_rules(git: Git, versions: list[FileVersion]) -> tuple[list[Traced], list[Traced]]:
+    """The same for Markdown, by rule."""
+    soul = Soul("")
+    origins: Origins = {}
+    gone: dict[str, Traced] = {}
+    for version in versions:
+        old, soul = soul, text_of(git, version)
+        origins, lost = follow(old, origins, soul, version.number)
+        gone |= {rule.text: rule for rule in numbered(old, lost, version.number)}
+    standing = standing_rules(soul, origins)
+    texts = {rule.text for rule in standing}
+    return standing, [rule for rule in gone.values() if rule.text not in texts]
+
+
+def standing_rules(soul: Soul, origins: Origins) -> list[Traced]:
+    in_order = (origin for section in soul.sections for origin in origins.get(section.key, ()))
+    return [*numbered(soul, zip(soul.rules(), in_order, strict=True))]
+
+
+def text_of(git: Git, version: FileVersion) -> Soul:
+    try:
+        return Soul(*decode(git.blob(version.entry.id) if version.entry else b""))
+    except SoulgitError:
+        cause = f"v{version.number} of {version.name} is not text, so it has no lines to trace"
+        raise SoulgitError("binary", cause, "`soulgit log --path` lists its versions") from None
+
+
+def numbered(soul: Soul, rules: Iterable[tuple[Place, Origin]], removed: int | None = None) -> Iterator[Traced]:
+    offset, line = 0, 1
+    for (section, rule), origin in sorted(rules, key=lambda entry: entry[0][0].start + entry[0][1].start):
+        line += soul.text.count("\n", offset, section.body_start + rule.start)
+        offset = section.body_start + rule.start
+        yield Traced(section.key, line, rule.text, *origin, removed)

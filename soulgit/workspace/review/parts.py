@@ -1,0 +1,138 @@
+"""Taking only some of a proposal's changes."""
+
+from collections.abc import Collection, Sequence
+
+from soulgit.errors import SoulgitError
+from soulgit.judge.change import Change
+from soulgit.soul.document import Soul
+from soulgit.soul.merge import changed_sections
+from soulgit.soul.schema import WHOLE_FILE, same_section, section_key, section_title
+from soulgit.store import layout
+from soulgit.store.contents import Content, Contents, data_of
+from soulgit.store.patterns import is_skill, skill_folder
+from soulgit.workspace.core.approved import Approved, masked, refusal
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.proposals import Standing
+from soulgit.workspace.review.diff import proposed_changes
+
+
+def chosen_part(
+    ctx: Context, entry: Standing, sections: Sequence[str], indexes: Sequence[int], paths: Sequence[str]
+) -> tuple[Soul, Contents]:
+    """The soul and the other files with only these changes. `indexes` count the changes as the review lists them."""
+    head, whole = entry.head, entry.merged
+    assert head and whole
+    changes = proposed_changes(ctx, entry)
+    chosen = _chosen(entry, changes, sections, indexes, paths)
+    _require_whole_skills(entry, changes, chosen)
+    own: dict[str, list[int]] = {}
+    for index, change in enumerate(changes):
+        own.setdefault(change.path, []).append(index)
+    taken = {name: {at for at, index in enumerate(indexes) if index in chosen} for name, indexes in own.items()}
+    files: Contents = {}
+    for name, file in entry.files.items():
+        if not taken.get(name):
+            continue
+        if file.conflicts:
+            raise conflict(entry, head, [name])
+        files[name] = file.merged
+        if len(taken[name]) < len(own[name]):
+            files[name] = _part_of_file(head, name, file.today, file.merged, taken[name], len(own[name]))
+    in_soul = [change for change in changes if change.path == layout.SOUL]
+    return _part_of_soul(entry, head, whole, in_soul, taken.get(layout.SOUL, set())), files
+
+
+def conflict(entry: Standing, head: Approved, keys: Sequence[str]) -> SoulgitError:
+    name = entry.branch.id
+    places = ", ".join(key if key in entry.files else section_title(key) for key in keys)
+    later = "later versions" if any(key in entry.files for key in keys) else f"v{head.node.number}"
+    hint = f"see both with `soulgit diff {name}`, or settle it in `soulgit review`"
+    return SoulgitError("conflict", f"proposal {name} conflicts with {later} in {places}", hint)
+
+
+def _chosen(
+    entry: Standing, changes: list[Change], sections: Sequence[str], indexes: Sequence[int], paths: Sequence[str]
+) -> set[int]:
+    name, chosen = entry.branch.id, set(indexes)
+    if unknown := chosen - set(range(len(changes))):
+        cause = f"proposal {name} has changes 0 to {len(changes) - 1}, and no change {min(unknown)}"
+        raise SoulgitError("usage", cause, f"see `soulgit diff {name} --json`")
+    numbered = list(enumerate(changes))
+    if paths:
+        for path in paths:
+            if not any(_is_in(change.path, path) for change in changes):
+                hint = f"choose from {', '.join(entry.proposal.paths[:10])}"
+                raise SoulgitError("no_file", f"proposal {name} does not change {path!r}", hint)
+        numbered = [(index, change) for index, change in numbered if any(_is_in(change.path, path) for path in paths)]
+        if not sections and not indexes:
+            chosen.update(index for index, _ in numbered)
+    for section in [sections] if isinstance(sections, str) else sections:
+        key = _section_key(entry, section)
+        inside = {index for index, change in numbered if same_section(change.section, key)}
+        if not inside:
+            hint = f"choose from {', '.join(dict.fromkeys(change.section for _, change in numbered))}"
+            raise SoulgitError("no_section", f"proposal {name} changes nothing in {section!r}", hint)
+        chosen |= inside
+    if not chosen:
+        raise SoulgitError("usage", "no change was chosen", f"choose at least one, or run `soulgit reject {name}`")
+    return chosen
+
+
+def _is_in(name: str, path: str) -> bool:
+    return f"{name}/".startswith(f"{path.rstrip('/')}/")
+
+
+def _section_key(entry: Standing, section: str) -> str:
+    for soul in (entry.merged, entry.head and entry.head.soul):
+        if soul and (found := soul.section(section)):
+            return found.key
+    return section if section.startswith("_") else section_key(section)
+
+
+def _require_whole_skills(entry: Standing, changes: list[Change], chosen: Collection[int]) -> None:
+    answers: dict[str, set[bool]] = {}
+    for index, change in enumerate(changes):
+        if is_skill(change.path):
+            answers.setdefault(skill_folder(change.path, entry.files), set()).add(index in chosen)
+    for folder in (folder for folder, answer in answers.items() if len(answer) > 1):
+        cause = f"half of the skill {folder} would not work, so it is decided whole"
+        raise SoulgitError("inseparable", cause, f"take all of its changes, with `--path {folder}`, or none")
+
+
+def _part_of_file(
+    head: Approved, name: str, today: Content | None, whole: Content | None, chosen: set[int], count: int
+) -> Content | None:
+    from soulgit.judge.combining import take_changes
+
+    executable = bool(today and today.executable)
+    if today and whole and today.executable != whole.executable and count - 1 in chosen:
+        executable, chosen = whole.executable, chosen - {count - 1}  # that change is listed last
+    data = take_changes(name, data_of(today), data_of(whole), chosen, record=head.policy.tier(name) == "record")
+    return None if data is None else Content(data, executable)
+
+
+def _part_of_soul(entry: Standing, head: Approved, whole: Soul, changes: list[Change], chosen: set[int]) -> Soul:
+    if not chosen:
+        return head.soul
+    if len(chosen) == len(changes):
+        soul = whole
+    else:
+        from soulgit.judge.selection import take
+
+        # The indexes are those of the review, in which credentials were masked.
+        shown = masked(whole)
+        takes_mask = shown != whole and any(changes[index].after not in (None, *_rule_texts(whole)) for index in chosen)
+        if (takes_mask or masked(head.soul) != head.soul) and (errors := head.errors(whole)):
+            raise refusal(errors)
+        soul = take(head.soul, shown, chosen)
+    touched = changed_sections(head.soul, soul)
+    clashes = [key for key in entry.proposal.conflicts if key in touched or key == WHOLE_FILE]
+    if clashes:
+        raise conflict(entry, head, clashes)
+    return soul
+
+
+def _rule_texts(soul: Soul) -> set[str]:
+    """All that a change can quote of a soul as it really is. A text that masking has altered is not among them."""
+    parts = (part.text for section in soul.sections for part in section.parts)
+    return {*parts, *(section.title for section in soul.sections), *soul.frontmatter.splitlines()}
