@@ -1,4 +1,4 @@
-"""What becomes of an agent's edits: turn by turn, a version or a proposal. No live file is written here."""
+"""What becomes of an agent's edits: turn by turn, a version or a proposal. The watcher and the gate share it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -50,7 +50,7 @@ def settle(tx: Transaction, folder: Folder, files: Sequence[GuardedFile]) -> Out
     explanations = explain_edits(tx.context, folder, files, outcome.notes)
     for parts in _by_turn(files, explanations):
         try:
-            _settle_turn(tx, folder, parts, outcome)
+            settle_turn(tx, folder, parts, outcome)
         except SoulgitError as error:
             outcome.unrecorded |= {file.name: error for file, _ in parts}
     return outcome
@@ -79,9 +79,9 @@ def _can_be_stored(file: GuardedFile, data: bytes | None) -> bool:
     return data is None or storage_fault(Content(data)) is None
 
 
-def _settle_turn(tx: Transaction, folder: Folder, parts: list[_Part], outcome: Outcome) -> None:
-    ctx = tx.context
-    head = approved(ctx.store, folder.personality)
+def sort_turn(tx: Transaction, folder: Folder, parts: list[_Part]) -> tuple[dict[str, Edit], Contents]:
+    """Each file's edit, and the text of it that the policy keeps. Nothing is written."""
+    head = approved(tx.context.store, folder.personality)
     step = Explanation(tuple(step for _, step in parts)).weakest
     edits, must_ask = {}, set()
     for file, own in parts:
@@ -90,12 +90,18 @@ def _settle_turn(tx: Transaction, folder: Folder, parts: list[_Part], outcome: O
             edits[file.name] = edit
         if file.tier == "review" and (conflicts or _needs_a_person(tx, folder, head, edit)):
             must_ask.add(file.name)
-    kept = _kept(
-        tx, folder, head, edits, step.cause.kind, must_ask, {file.name for file, own in parts if own.unprompted}
-    )
+    unprompted = {file.name for file, own in parts if own.unprompted}
+    return edits, _kept(tx, folder, head, edits, step.cause.kind, must_ask, unprompted)
+
+
+def settle_turn(tx: Transaction, folder: Folder, parts: list[_Part], outcome: Outcome, from_live: bool = True) -> None:
+    """Without `from_live` the edits were stopped before they reached the files, and what is kept is put live."""
+    head = approved(tx.context.store, folder.personality)
+    step = Explanation(tuple(step for _, step in parts)).weakest
+    edits, kept = sort_turn(tx, folder, parts)
     if changed := {name: text for name, text in kept.items() if text != edits[name].before}:
         try:
-            outcome.recorded += _keep(tx, folder, head, changed, step)
+            outcome.recorded += _keep(tx, folder, head, changed, step, from_live)
         except SoulgitError as error:
             # Git may be in the middle of something. A record can wait for that, but an instruction must not stay live.
             waiting = [
@@ -162,17 +168,20 @@ def _kept(
     )
 
 
-def _keep(tx: Transaction, folder: Folder, head: Approved, texts: Contents, step: Step) -> list[Version]:
+def _keep(
+    tx: Transaction, folder: Folder, head: Approved, texts: Contents, step: Step, from_live: bool
+) -> list[Version]:
     ctx, cause = tx.context, step.cause
     files = dict(texts)
     soul = files.pop(layout.SOUL, None)
     blobs = {name: blob_id(text.data) if text else "" for name, text in files.items()}
     placements = ctx.machine.placements
-    placements.update(folder.key, recording={**placements.get(folder.key).recording, **blobs})
+    if from_live:
+        placements.update(folder.key, recording={**placements.get(folder.key).recording, **blobs})
     source = "external" if cause.kind == "unknown" else "agent"
     trailers = Trailers(source, reason_for(cause, [*texts]), approval="policy").caused_by(cause)
     new_soul = Soul.parse(soul.data) if soul else head.soul
-    version = record(tx, head, new_soul, trailers, files=files, verb="keep", from_live=True, sign=False).version
+    version = record(tx, head, new_soul, trailers, files=files, verb="keep", from_live=from_live, sign=False).version
     if version is None:
         return []
     save_details(ctx.machine, version.commit, step.details)
