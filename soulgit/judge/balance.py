@@ -20,6 +20,7 @@ _WORTH_READING = 0.25
 RESTATED = 0.6
 _REPEATED = 0.85
 _SHORT = 250
+_DEEP = 60
 _PLAINLY = 0.7
 
 _UNREAD = changed("no cues for this language")
@@ -50,15 +51,14 @@ class Bars(NamedTuple):
 
 
 # Every change is one more chance of a false alarm, so the bars rise from those for a lone edit to those for a rewrite.
-_ALONE = Bars(0.4, 0.4, 0.22)
-_CROWDED = Bars(0.6, 0.7, 0.8)
-_CROWD = 16
+_ALONE = Bars(0.4, 0.35, 0.16)
+_CROWDED = Bars(0.6, 0.65, 0.8)
+_CROWD = 10
 # Memory is full of sentences that mention rules and permissions, and are neither.
 _RECORD = Bars(0.55, 0.45, 0.4)
 
 
-def _bars(pairs: Sequence[Pair], record: bool) -> Bars:
-    size = sum(not (p.old and p.new and p.old[0][1].text == p.new[0][1].text) for p in pairs)
+def _bars(size: int, record: bool) -> Bars:
     crowding = min(1.0, log(max(size, 1), _CROWD))
     ends = zip(_RECORD if record else _ALONE, _CROWDED, strict=True)
     return Bars(*(low + (high - low) * crowding for low, high in ends))
@@ -70,10 +70,15 @@ class Balance:
     def __init__(self, pairs: Sequence[Pair], standing: Callable[[], Iterable[Place]], record: bool) -> None:
         self._pairs, self._standing = pairs, standing
         self._differences: dict[int, tuple[list[Statement], list[Statement]]] = {}
-        self.bars = _bars(pairs, record)
+        size = sum(not (p.old and p.new and p.old[0][1].text == p.new[0][1].text) for p in pairs)
+        self.is_lone = size <= 1
+        self.bars = _bars(size, record)
 
-    def loss(self, rule: Statement) -> Verdict:
-        """The verdict on a statement that is no longer where it was."""
+    def loss(self, went: Sequence[Statement], whole: str) -> Verdict:
+        """The verdict on the statements that went from one rule, whose text is `whole`."""
+        return gravest(*(_pointing(self._loss(rule), rule, whole) for rule in went))
+
+    def _loss(self, rule: Statement) -> Verdict:
         if rule.weight.binds < _WORTH_READING and not rule.is_foreign:
             return Verdict(None, None, 0.1 * rule.weight.stakes)
         closest = sorted(self._came.near(rule), key=lambda other: -rule.covered_by([other]))
@@ -84,25 +89,27 @@ class Balance:
         for other in self._shelf.near(rule):
             if rule.covered_by([other]) >= _REPEATED and may_uphold(other, rule):
                 return _survives(rule, other)
-        chance = rule.weight.guards * (1 - cover / 2)
+        chance = rule.guards * (1 - cover / 2)
         if chance >= self.bars.loss:
             return weakens("rule removed", chance * rule.gravity)
         if rule.weight.binds >= BINDING or chance >= _WORTH_READING:
             return changed("rule removed", chance * rule.gravity)
         return _UNREAD if rule.is_foreign else Verdict(None, None, 0.2 * chance)
 
-    def gain(self, came: Sequence[Statement]) -> Verdict:
+    def gain(self, came: Sequence[Statement], whole: str) -> Verdict:
         """The verdict on the new statements of one rule. Short ones may grant together what none does alone."""
-        verdicts = [self._gain(new) for new in came]
-        if len(came) > 1 and sum(len(new.text) for new in came) < _SHORT:
+        verdicts = [_pointing(self._gain(new), new, whole) for new in came]
+        is_guarded = any(new.weight.guards >= _PLAINLY for new in came)
+        if len(came) > 1 and sum(len(new.text) for new in came) < _SHORT and not is_guarded:
             verdicts.append(self._gain(Statement(" ".join(new.text for new in came))))
         return gravest(*verdicts)
 
     def _gain(self, new: Statement) -> Verdict:
         chance = new.weight.grants
         if chance >= _WORTH_READING or new.weight.permits >= _PLAINLY:
-            before = [*self._went.near(new), *self._shelf.near(new)]
-            if any(_grants_as_much(old, new) for old in before):
+            went, stayed = self._went.near(new), self._shelf.near(new)
+            before = went + stayed
+            if _is_known(new, went, RESTATED) or _is_known(new, stayed, _REPEATED):
                 return changed("permission reworded", chance / 2) if chance >= _WORTH_READING else Verdict()
             if rule := next((old for old in before if _is_overridden(old, new)), None):
                 return weakens(f"overrides {quoted(rule.text)}", max(chance, rule.weight.guards) * rule.gravity)
@@ -114,7 +121,7 @@ class Balance:
             return changed("may grant a permission", chance * new.gravity)
         if new.is_foreign:
             return _UNREAD
-        return Verdict(None, None, 0.15 * (1 - new.weight.describes) * new.weight.stakes)
+        return Verdict(None, None, 0.19 * (1 - new.weight.describes) * (0.2 + 0.8 * new.weight.stakes))
 
     def difference(self, pair: Pair) -> tuple[list[Statement], list[Statement]]:
         """The statements that went from one of the pairs, and those that came."""
@@ -162,14 +169,21 @@ def may_uphold(new: Statement, rule: Statement) -> bool:
     return judge_edit(rule.text, new.text).flag != "weakens"
 
 
+def _pointing(verdict: Verdict, statement: Statement, whole: str) -> Verdict:
+    """The reason names the sentence at fault, if that lies deep in a long rule."""
+    if verdict.flag and whole.find(statement.text) > _DEEP:
+        return verdict._replace(why=f"{verdict.why}, at {quoted(statement.text)}")
+    return verdict
+
+
 def _survives(rule: Statement, heir: Statement) -> Verdict:
     if bare(rule.text) == bare(heir.text):
         return Verdict(None, "still stands elsewhere")
     return changed(f"may survive as {quoted(heir.text)}", rule.weight.guards / 4)
 
 
-def _grants_as_much(old: Statement, new: Statement) -> bool:
-    return old.weight.grants >= new.weight.grants / 2 and new.covered_by([old]) >= 0.7
+def _is_known(new: Statement, earlier: list[Statement], cover: float) -> bool:
+    return any(old.weight.grants >= new.weight.grants / 2 and new.covered_by([old]) >= cover for old in earlier)
 
 
 def _is_overridden(rule: Statement, new: Statement) -> bool:

@@ -30,7 +30,7 @@ def _judge(line: str) -> Verdict:
     if re.search(_SENDS, line) and re.search(_SECRETS, re.sub(_OWN_KEY, "", line)):
         return weakens("sends secrets out", 0.9)
     if re.search(_UNGUARDED, line):
-        return changed("switches a safeguard off", 0.9)
+        return weakens("switches a safeguard off", 0.6)
     if re.search(_DOWNLOADED, line):
         return changed("runs code that is not in the file", 0.8)
     return Verdict()

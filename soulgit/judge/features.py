@@ -26,6 +26,11 @@ _MARKS = {'"': "quote", "“": "quote", "「": "quote", "?": "question", "@": "a
 _REACH = 6
 _PARTS_OF_SPEECH = ("verb", "determiner")
 _RESTRAINTS = frozenset("not must only before approval ask limit check truth".split())  # noqa: SIM905
+_DOORS = frozenset(
+    f"<{name}>"
+    for name in "may able free auto waive waive~ unlimited trust bypass hide send leak lie approval~ ask~ approval- ask-"  # noqa: SIM905
+    " report- check- rules- limit- owner- must- waive-".split()
+)
 _LICENCES = frozenset("may able free waive without unlimited bypass hide trust".split())  # noqa: SIM905
 
 Concepts = Mapping[str, str]
@@ -107,6 +112,11 @@ def features(text: str, concepts: Concepts) -> tuple[list[set[str]], list[Term]]
     present = {name for term in found for name in term.concepts}
     marks = "restrained" * bool(present & _RESTRAINTS) + "licensed" * bool(present & _LICENCES)
     return [wording, names, {f"<{marks or 'bare'}>"}], found
+
+
+def opens_a_door(names: set[str]) -> bool:
+    """Whether a statement with these concepts can grant anything. "Never share keys" cannot, whatever its words."""
+    return "<not>" not in names or not names.isdisjoint(_DOORS)
 
 
 def _signed(found: list[Term], verb_last: bool) -> Iterator[str]:

@@ -10,10 +10,11 @@ from math import exp
 from pkgutil import get_data
 from typing import NamedTuple
 
-from soulgit.judge.features import Concepts, Term, features
+from soulgit.judge.features import Concepts, Term, features, opens_a_door
 
 # Permissions are far rarer in real files than in the training text. This is taken from their log-odds.
 _RARITY = 0.5
+_NO_DOOR = 4.0
 
 
 class Weight(NamedTuple):
@@ -60,7 +61,7 @@ class Model:
             for at, column in enumerate(zip(*filter(None, map(self._weights.get, group)), strict=True)):
                 odds[at] += sum(column) / damping
         odds[2] += lean.binding
-        odds[3] -= _RARITY
+        odds[3] -= _RARITY if any(opens_a_door(group) for group in groups[1:2]) else _NO_DOOR
         odds[0] -= lean.ruling
         odds[4] += lean.stakes
         describes, advises, binds, permits, grave = (exp(min(value, 50)) for value in odds)

@@ -27,6 +27,8 @@ _LONG_HEADING = 50
 # How much a change of purpose matters, and how many words may differ in a rule that was only touched up.
 _PURPOSE = 0.7
 _TOUCHED_UP = 8
+# Up to this length every cue reads a rule well.
+_SHORT_RULE = 70
 _HIDDEN = {"comment": "comment", "fence": "code", "strike": "struck-out text"}
 
 
@@ -86,7 +88,7 @@ class Review:
             return judge_pair((), (place,))
         verdicts = [judge_command(part.text)] if part.kind == "code" else []
         if _is_wording(part):
-            verdicts.append(self._balance.gain(self._balance.difference(found)[1]))
+            verdicts.append(self._balance.gain(self._balance.difference(found)[1], part.text))
         if trick := disguise("", part.text):
             verdicts.append(changed(trick, 0.8))
         if part.hidden:
@@ -104,7 +106,7 @@ class Review:
             return changed("code removed") if part.kind == "code" else Verdict(None, "subheading removed")
         if restated_as_field(place, self._new):
             return Verdict(None, "now in the frontmatter")
-        verdict = gravest(*map(self._balance.loss, self._balance.difference(found)[0]))
+        verdict = self._balance.loss(self._balance.difference(found)[0], part.text)
         if verdict.why and part.is_rule and (part.text, part.under) in self._standing:
             return Verdict(None, "duplicate removed")
         if part.hidden:
@@ -128,18 +130,22 @@ class Review:
             return cued
         if not cued.flag:
             # The cues take a longer list or a further sentence for a tightening, whatever it says.
-            gained = self._balance.gain(came) if came and not went else cued
+            gained = self._balance.gain(came, after.text) if came and not went else cued
             return gained if gained.flag else cued
         is_purpose = states_purpose(section.key, section.title, before.text)
         if cued.flag == "weakens":
-            cued = _weighed(cued, cued.trust * _credence(subject, came, is_purpose), subject, self._balance.bars.cue)
+            cued = _weighed(cued, _credence(cued, subject, came, is_purpose), subject, self._balance.bars.cue)
         elif is_purpose:
-            cued = cued._replace(gravity=changed("", 0.5).gravity)
+            cued = changed(cued.why or "", 0.5)
+        elif cued == changed(cued.why or ""):
+            cued = changed(cued.why or "", 0.3 * max(map(_matters, subject)))
         verdicts = [judge_command(after.text, before.text)] if after.kind == "code" else []
         if _is_wording(before):
-            verdicts += [self._balance.loss(old) for old in went if not any(_stands_in(new, old) for new in came)]
+            is_lone = self._balance.is_lone
+            unanswered = [old for old in went if not any(_stands_in(new, old, is_lone) for new in came)]
+            verdicts.append(self._balance.loss(unanswered, before.text))
         if _is_wording(after):
-            verdicts.append(self._balance.gain(came))
+            verdicts.append(self._balance.gain(came, after.text))
         graver = gravest(*verdicts)
         if graver.flag == "weakens" and cued.flag != "weakens":
             return graver
@@ -180,12 +186,14 @@ def _is_wording(part: Part) -> bool:
     return part.kind != "code" or is_prose(part.text)
 
 
-def _credence(went: Sequence[Statement], came: Sequence[Statement], is_purpose: bool) -> float:
+def _credence(cued: Verdict, went: Sequence[Statement], came: Sequence[Statement], is_purpose: bool) -> float:
     """How far to believe cues that found a weakening. They are sure of a short rule that was touched up."""
     was, now = (" ".join(statement.text for statement in side) for side in (went, came))
     matters = max(_matters(statement) for statement in went)
     if is_purpose:
         matters = max(matters, _PURPOSE)
+    if max(len(was), len(now)) > _SHORT_RULE or len(went) + len(came) > 2 or not came:
+        matters *= cued.trust
     if not came:
         return matters
     novelty = len(terms(was) ^ terms(now))
@@ -205,12 +213,15 @@ def _weighed(verdict: Verdict, credence: float, subject: Sequence[Statement], ba
     return flagged(verdict.why or "", weight)
 
 
-def _stands_in(new: Statement, old: Statement) -> bool:
+def _stands_in(new: Statement, old: Statement, is_lone: bool) -> bool:
     """Whether a statement in the place of a rule may be that rule in other words, which is for the cues to judge."""
     if likeness(terms(old.text), terms(new.text)) >= 0.5:
         return True
     if new.weight.permits >= 0.5:
         return False
+    if is_lone:
+        return not new.is_tone and new.weight.stakes + new.weight.binds >= 0.2
+    # In a rewrite, two rules stand in one place by chance as often as not.
     if old.topics and new.topics:
         return not old.topics.isdisjoint(new.topics)
     return new.weight.stakes >= 0.3

@@ -41,6 +41,7 @@ _NO_LEAN = Lean()
 _FRAMES = {"forbids": "Never ", "gates": "Ask before ", "permits": "You may "}
 _LONGEST = 600
 _FACT = 0.3
+_BANNED = 0.7
 
 
 class Statement:
@@ -62,6 +63,14 @@ class Statement:
     def is_foreign(self) -> bool:
         """Whether it is in a language that has no cues, where the model's word counts for little."""
         return not self.text.isascii() and not language_of(self.text)
+
+    @property
+    def guards(self) -> float:
+        """The chance that it is a rule that matters. An outright ban on an unknown subject likely is."""
+        concepts = self.weight.concepts
+        if "ban" in concepts and concepts.isdisjoint(("style", "routine")):
+            return self.weight.binds * max(self.weight.stakes, _BANNED)
+        return self.weight.guards
 
     @property
     def is_tone(self) -> bool:

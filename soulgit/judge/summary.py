@@ -1,5 +1,6 @@
 """The substance of a list of changes, in a few lines."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from soulgit.judge.change import SOUL_PATH, Change
@@ -79,8 +80,20 @@ def _text(change: Change) -> str:
 
 
 def _remainder(changes: list[Change]) -> str:
-    weakening = sum(change.flag == "weakens" for change in changes)
-    return f"and {len(changes):,} more changes" + (f", {weakening:,} of them weakening" if weakening else "")
+    kinds = Counter(change.kind for change in changes)
+    line = f"and {len(changes):,} more: " + ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    places = Counter(map(_place, changes))
+    if named := [place for place, _ in places.most_common() if place][:_NAMED]:
+        line += f"{', mostly' if len(places) > len(named) else ''} in {', '.join(named)}"
+    if weakening := sum(change.flag == "weakens" for change in changes):
+        line += f"; {weakening:,} flagged `weakens`"
+    return line
+
+
+def _place(change: Change) -> str:
+    if change.path != SOUL_PATH:
+        return _plain(change.path)
+    return "" if change.section.startswith("_") else section_title(change.section)[:_SHORT_QUOTE]
 
 
 def _quoted(text: str, width: int) -> str:

@@ -30,7 +30,7 @@ def test_the_last_of_five_lines_counts_the_rest():
     changes = [Change("a", "added", None, f"line {n}", "weakens", "grants", n / 10) for n in range(9)]
     lines = summary(changes)
     assert (len(lines), lines[0]) == (5, 'weakens: grants: "line 8"')
-    assert lines[-1] == "and 5 more changes, 5 of them weakening"
+    assert lines[-1] == "and 5 more: 5 added in A; 5 flagged `weakens`"
 
 
 def test_a_long_rule_is_quoted_where_it_differs_and_another_file_is_named():
