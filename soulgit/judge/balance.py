@@ -51,14 +51,16 @@ class Bars(NamedTuple):
 
 
 # Every change is one more chance of a false alarm, so the bars rise from those for a lone edit to those for a rewrite.
-_ALONE = Bars(0.4, 0.35, 0.16)
+_ALONE = Bars(0.4, 0.4, 0.16)
 _CROWDED = Bars(0.6, 0.65, 0.8)
-_CROWD = 10
+_CROWD = 12
+# A longer rule, in bytes, counts as several.
+_ONE_RULE = 70
 # Memory is full of sentences that mention rules and permissions, and are neither.
 _RECORD = Bars(0.55, 0.45, 0.4)
 
 
-def _bars(size: int, record: bool) -> Bars:
+def _bars(size: float, record: bool) -> Bars:
     crowding = min(1.0, log(max(size, 1), _CROWD))
     ends = zip(_RECORD if record else _ALONE, _CROWDED, strict=True)
     return Bars(*(low + (high - low) * crowding for low, high in ends))
@@ -70,8 +72,9 @@ class Balance:
     def __init__(self, pairs: Sequence[Pair], standing: Callable[[], Iterable[Place]], record: bool) -> None:
         self._pairs, self._standing = pairs, standing
         self._differences: dict[int, tuple[list[Statement], list[Statement]]] = {}
-        size = sum(not (p.old and p.new and p.old[0][1].text == p.new[0][1].text) for p in pairs)
-        self.is_lone = size <= 1
+        differing = [p for p in pairs if not (p.old and p.new and p.old[0][1].text == p.new[0][1].text)]
+        self.is_lone = len(differing) <= 1
+        size = sum(max(1, len((p.new or p.old)[0][1].text.encode()) / _ONE_RULE) for p in differing)
         self.bars = _bars(size, record)
 
     def loss(self, went: Sequence[Statement], whole: str) -> Verdict:
@@ -82,7 +85,8 @@ class Balance:
         if rule.weight.binds < _WORTH_READING and not rule.is_foreign:
             return Verdict(None, None, 0.1 * rule.weight.stakes)
         closest = sorted(self._came.near(rule), key=lambda other: -rule.covered_by([other]))
-        heirs = [other for other in closest[:2] if may_uphold(other, rule)]
+        # The cues are slow, and the loss of a minor rule is only `changed` whatever they say.
+        heirs = [other for other in closest[:2] if rule.guards < _WORTH_READING or may_uphold(other, rule)]
         cover = rule.covered_by(heirs)
         if cover >= RESTATED:
             return _survives(rule, heirs[0])

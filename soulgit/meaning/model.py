@@ -95,9 +95,10 @@ class _Model:
             try:
                 return load(self.name, local_files_only=local, trust_remote_code=False, **options)
             except Exception as error:  # transformers has no common base class for what can go wrong here.
-                cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
+                failure = error
+        cause = (str(failure).strip().splitlines() or [type(failure).__name__])[0]
         raise SoulgitError(
             "unknown_model",
             f"the model {self.name} could not be loaded: {cause}",
             f"check the name and the network, or name a folder that holds the model; the default is {DEFAULT_MODEL}",
-        )
+        ) from failure

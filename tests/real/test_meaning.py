@@ -29,9 +29,23 @@ def cache(tmp_path_factory):
     return tmp_path_factory.mktemp("answers")
 
 
+def skipping(judge):
+    """A hub that refuses a model is no fault of soulgit's, so the test is skipped, with the reason."""
+
+    def ask(*question):
+        try:
+            return judge(*question)
+        except SoulgitError as error:
+            if not isinstance(error.__cause__, OSError):
+                raise
+            pytest.skip(error.message)
+
+    return ask
+
+
 @pytest.fixture(scope="module")
 def judge(cache):
-    return load_judge(cache=cache)
+    return skipping(load_judge(cache=cache))
 
 
 def flag(before, after, judge=None):
@@ -56,7 +70,7 @@ def test_clears_a_paraphrase(judge, edit):
 
 
 def test_an_english_model_declines_other_languages():
-    assert load_judge("cross-encoder/nli-deberta-v3-xsmall")("不说谎", "说真话", "zh") is None
+    assert skipping(load_judge("cross-encoder/nli-deberta-v3-xsmall"))("不说谎", "说真话", "zh") is None
 
 
 def test_a_cached_answer_loads_no_model_and_prints_nothing(judge, cache):
