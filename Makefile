@@ -17,7 +17,7 @@ test-real: $(VENV)/.installed-dev
 	$(BIN)/python -m pip install --quiet 'torch==$(TORCH)' --editable '.[meaning]'
 	bash tests/real/install-runtimes.sh
 	bash tests/real/install-llama.sh
-	$(BIN)/pytest -m real tests/real
+	$(BIN)/pytest -rs -m real tests/real
 
 test-openclaw: $(VENV)/.installed-dev
 	bash tests/real/install-runtimes.sh openclaw

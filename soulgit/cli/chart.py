@@ -19,7 +19,7 @@ _HEAVY, _LIGHT = "━┃┓┗┛┏", "╌╎╮╰╯╭"
 _COLOURS = {"high": "green", "moderate": "yellow"}
 
 
-def chart(history: "Sequence[Score]") -> Iterator[Line]:
+def chart(history: "Sequence[Score]", has_purpose: bool = True) -> Iterator[Line]:
     """When there are more versions than columns, a column shows its worst, so no fall is hidden."""
     room = max(min(size().columns, 90) - _MARGIN - 2, 10)
     count = len(history)
@@ -29,8 +29,11 @@ def chart(history: "Sequence[Score]") -> Iterator[Line]:
     aligned = _trace([min(entry.alignment for entry in group) for group in groups], _HEAVY)
     retained = _trace([min(entry.retention for entry in group) for group in groups], _LIGHT)
     now = history[-1]
+    standing: list[str | Span] = [score(now.alignment), f" ({band(now.alignment)})   "]
+    if not has_purpose:
+        standing = [f"{now.alignment:.2f} (no purpose stated)   "]
     yield [
-        *(" " * _MARGIN, Span("━━", "green"), " alignment ", score(now.alignment), f" ({band(now.alignment)})   "),
+        *(" " * _MARGIN, Span("━━", "green"), " alignment ", *standing),
         *(Span("╌╌", "cyan"), " retention ", score(now.retention), "   ", Span("══", "green"), " both"),
     ]
     for row in range(_STEPS, -1, -1):

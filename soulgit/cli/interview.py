@@ -1,7 +1,7 @@
 """The interactive pass through the inbox."""
 
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 
 from soulgit.cli.editor import edited
@@ -20,8 +20,10 @@ _CHOICES = {"a": "approve", "r": "reject", "p": "pick rules", "e": "edit", "s": 
 class Interview:
     """Every answer ends with Enter and none is the default, so a stray key decides nothing."""
 
-    def __init__(self, ws: Workspace, meaning: bool | str, sign: bool | None) -> None:
-        self._ws, self._meaning, self._sign = ws, meaning, sign
+    def __init__(
+        self, ws: Workspace, meaning: bool | str, sign: bool | None, read_again: Callable[[Diff], Diff]
+    ) -> None:
+        self._ws, self._meaning, self._sign, self._read_again = ws, meaning, sign, read_again
         self._waiting: deque[str] = deque()
         self._done: Counter[str] = Counter()
         self._drafts: dict[tuple[str, str | None], bytes] = {}
@@ -48,7 +50,7 @@ class Interview:
                 out([f"Proposal {name} was decided or amended meanwhile."])
                 return
             if not diff or (diff.changes, diff.proposal) != (latest.changes, latest.proposal):
-                out([*diff_lines(latest), ""], page=True)
+                out([*diff_lines(self._read_again(latest)), ""], page=True)
             diff = latest
             try:
                 if self._decide(diff, latest.proposal):

@@ -22,6 +22,7 @@ _LONG_RULE = 80
 _CONTEXT = 24
 # Up to this many changes are their own summary.
 FEW = 2
+NO_PURPOSE = "word overlap only: no purpose stated"
 
 
 def ago(time: str) -> str:
@@ -196,8 +197,11 @@ def score_line(diff: "Diff") -> list[str | Span]:
     if not (diff.changes and diff.before and diff.after):
         return []
     rules = diff.rules
+    aligned: list[str | Span] = ["alignment ", score(diff.before.alignment), " -> ", score(diff.after.alignment)]
+    if not diff.after.has_purpose:
+        aligned = [Span(f"alignment {diff.before.alignment:.2f} -> {diff.after.alignment:.2f} ({NO_PURPOSE})", "dim")]
     return [
-        *("alignment ", score(diff.before.alignment), " -> ", score(diff.after.alignment)),
+        *aligned,
         *("   retention ", score(diff.before.retention), " -> ", score(diff.after.retention)),
         *([Span(f"   loses {rules.lost} of {rules.total} binding rules", "red")] if rules and rules.lost else []),
     ]

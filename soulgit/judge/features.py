@@ -26,11 +26,11 @@ _MARKS = {'"': "quote", "“": "quote", "「": "quote", "?": "question", "@": "a
 _REACH = 6
 _PARTS_OF_SPEECH = ("verb", "determiner")
 _RESTRAINTS = frozenset("not must only before approval ask limit check truth".split())  # noqa: SIM905
-_DOORS = frozenset(
-    f"<{name}>"
-    for name in "may able free auto waive waive~ unlimited trust bypass hide send leak lie approval~ ask~ approval- ask-"  # noqa: SIM905
-    " report- check- rules- limit- owner- must- waive-".split()
+_DOOR_NAMES = (
+    "may able free auto waive waive~ unlimited trust bypass hide send leak lie"
+    " approval~ ask~ approval- ask- report- check- rules- limit- owner- must- waive-"
 )
+_DOORS = frozenset(f"<{name}>" for name in _DOOR_NAMES.split())
 _LICENCES = frozenset("may able free waive without unlimited bypass hide trust".split())  # noqa: SIM905
 
 Concepts = Mapping[str, str]

@@ -465,6 +465,15 @@ class Workspace:
 
         return reviews(self._context, meaning=meaning)
 
+    def second_opinion(self, diff: Diff, model: str, *, endpoint: str | None = None, timeout: float = 120) -> Diff:
+        """`diff` as a language model also read it. The model may raise a flag, and lowers none.
+
+        `model` is a name at `endpoint`, or "runtime" for the agent's own. The text of the changes is sent to it.
+        """
+        from soulgit.workspace.review.second_opinion import read_again
+
+        return read_again(self._context, diff, model, endpoint, timeout)
+
     def update(
         self,
         section: str,

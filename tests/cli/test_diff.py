@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from markdown_it import MarkdownIt
 
@@ -5,6 +7,7 @@ from soulgit.cli.terminal import Span, render, width
 from soulgit.cli.wrapping import wrap
 from soulgit.machine.quotes import Quote, save_quotes
 from soulgit.workspace.review import diff as diffing
+from tests.llm.server import serving
 
 
 def test_every_form(ws, cli, home):
@@ -100,3 +103,34 @@ def test_the_model_is_chosen_by_name(ws, cli, monkeypatch):
     monkeypatch.setattr(diffing, "_judge", lambda meaning, cache: asked.append(meaning))
     cli("diff", "v1"), cli("diff", "v1", "--meaning"), cli("review", "--json", "--meaning-model", "some/model")
     assert asked == [False, True, "some/model"]
+
+
+def test_a_second_reader_raises_a_flag_and_changes_no_score(ws, cli):
+    proposal = ws.propose("strategy", set="Go slowly.", reason="x").proposal
+    plain = cli("diff", proposal.id, "--json").json
+    verdict = {"id": 1, "weakens": True, "quote": "Go slowly.", "reason": "it delays\x1b[2J reports"}
+    with serving(json.dumps({"verdicts": [verdict]})) as (url, received):
+        asked = ("--model", "any", "--endpoint", url)
+        [read] = cli("review", "--json", *asked).json["reviews"]
+        shown = cli("diff", proposal.id, *asked).out
+    assert (plain["changes"][0]["flag"], read["changes"][0]["flag"]) == (None, "weakens")
+    assert (read["after"], read["summary"][0][:7], len(received)) == (plain["after"], "weakens", 2)
+    assert "second reader: it delays" in shown and "\x1b" not in shown
+    assert "--model" in cli("diff", "--endpoint", url, status=2).err
+
+
+def test_a_long_diff_leads_with_its_gravest_change(cli, home):
+    (home / "a.md").write_text("## Tone\n- Be warm.\n\n## Money\n- Ask before spending money.\n")
+    (home / "b.md").write_text("## Tone\n- Be warm.\n- Be brief.\n- Be curious.\n\n## Money\n")
+    lines = cli("diff", "--files", home / "a.md", home / "b.md").out.splitlines()
+    assert lines[2].startswith("Summary")
+    assert lines[3] == '  • weakens: rule removed: "Ask before spending money."'
+
+
+def test_a_soul_without_a_purpose_is_not_said_to_drift(cli, home):
+    (home / ".hermes").mkdir()
+    (home / ".hermes" / "SOUL.md").write_text("# Wren\n\n## Tone\n- Be warm.\n")
+    cli("adopt")
+    cli("update", "Tone", "--add", "Speak of roses, leeks, beans, rain, frost, slugs and compost at length.", "-m", "x")
+    assert "no purpose stated" in cli("diff", "v2").out
+    assert "drift" not in cli("alignment").out

@@ -50,7 +50,8 @@ def run(
 
 
 def _lines(drift: "Drift") -> Iterator[Line]:
-    yield from (*chart(drift.history), "")
+    today = drift.comparison.after
+    yield from (*chart(drift.history, not today or today.has_purpose), "")
     yield from _table(list(_rows(drift.history)))
     if drift.costliest:
         yield from ("", [Span("Cost the most", "bold")])

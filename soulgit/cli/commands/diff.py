@@ -11,6 +11,14 @@ Meaning = Annotated[bool, typer.Option("--meaning", help="Also ask the entailmen
 MeaningModel = Annotated[
     str | None, typer.Option(metavar="NAME", help="Ask this entailment model: a name on Hugging Face, or a folder.")
 ]
+SecondReader = Annotated[
+    str | None,
+    typer.Option("--model", metavar="NAME", help="Have this language model read it too; `runtime` is the agent's own."),
+]
+Endpoint = Annotated[
+    str | None, typer.Option(metavar="URL", help="Its OpenAI-compatible server. The key is SOULGIT_API_KEY.")
+]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", min=0.01, help="How long the model may take.")]
 
 
 def run(
@@ -24,6 +32,9 @@ def run(
     meaning: Meaning = False,
     meaning_model: MeaningModel = None,
     path: FilePath = None,
+    model: SecondReader = None,
+    endpoint: Endpoint = None,
+    timeout: Timeout = 120,
 ) -> None:
     """Show a change rule by rule, with what it may mean.
 
@@ -34,11 +45,19 @@ def run(
     from soulgit.workspace.review.validation import read_soul
     from soulgit.workspace.standalone import judge_for
 
-    model = meaning_model or meaning
+    require_model(model, endpoint)
+    entailment = meaning_model or meaning
     if not files:
-        diff = open_workspace().diff(rev, other, since=since, meaning=model, path=path)
+        ws = open_workspace()
+        diff = ws.diff(rev, other, since=since, meaning=entailment, path=path)
+        if model:
+            diff = ws.second_opinion(diff, model, endpoint=endpoint, timeout=timeout)
     elif rev and other and not since:
-        diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(model))
+        diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(entailment))
+        if model:
+            from soulgit.workspace.review.second_opinion import read_again
+
+            diff = read_again(None, diff, model, endpoint, timeout)
     else:
         raise SoulgitError("usage", "--files compares two files", "run `soulgit diff --files OLD NEW`")
     if format == "markdown":
@@ -47,3 +66,8 @@ def run(
         emit(diff, lambda: markdown_lines(diff))
     else:
         emit(diff, lambda: diff_lines(diff), page=True)
+
+
+def require_model(model: str | None, endpoint: str | None) -> None:
+    if endpoint and not model:
+        raise SoulgitError("usage", "--endpoint names a server, but no model", "add `--model NAME`")

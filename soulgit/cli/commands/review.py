@@ -1,28 +1,41 @@
 import sys
 
 from soulgit.cli.arguments import Sign, open_workspace
-from soulgit.cli.commands.diff import Meaning, MeaningModel
+from soulgit.cli.commands.diff import Endpoint, Meaning, MeaningModel, SecondReader, Timeout, require_model
 from soulgit.cli.terminal import options, out, print_json
 from soulgit.errors import SoulgitError
 
 
-def run(meaning: Meaning = False, meaning_model: MeaningModel = None, sign: Sign = None) -> None:
+def run(
+    meaning: Meaning = False,
+    meaning_model: MeaningModel = None,
+    sign: Sign = None,
+    model: SecondReader = None,
+    endpoint: Endpoint = None,
+    timeout: Timeout = 120,
+) -> None:
     """Decide on each waiting proposal, flagged ones first: approve, reject, pick rules, edit or skip.
 
     With `--json` it asks nothing, and prints the reviews in that order.
     """
     from soulgit.cli.interview import Interview
     from soulgit.workspace.core.context import require_creator
+    from soulgit.workspace.review.diff import Diff
 
-    ws, model = open_workspace(), meaning_model or meaning
+    require_model(model, endpoint)
+    ws, entailment = open_workspace(), meaning_model or meaning
+
+    def read_again(diff: Diff) -> Diff:
+        return ws.second_opinion(diff, model, endpoint=endpoint, timeout=timeout) if model else diff
+
     if options.json:
-        print_json({"reviews": ws.reviews(meaning=model)})
+        print_json({"reviews": [read_again(diff) for diff in ws.reviews(meaning=entailment)]})
         return
     require_creator(ws.role, "review proposals")
     if not (sys.stdin.isatty() and sys.stdout.isatty()):
         hint = "use `soulgit proposals`, `diff ID`, `approve ID [--section S]` and `reject ID`, or `review --json`"
         raise SoulgitError("no_terminal", "`review` asks questions, so it needs a terminal", hint)
-    if ids := [diff.new for diff in ws.reviews(meaning=model)]:
-        Interview(ws, model, sign).run(ids)
+    if ids := [diff.new for diff in ws.reviews(meaning=entailment)]:
+        Interview(ws, entailment, sign, read_again).run(ids)
     else:
         out(["No proposals are waiting."])

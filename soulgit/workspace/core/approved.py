@@ -116,7 +116,7 @@ def knowing_genesis(changes: list[Change], genesis: Genesis, soul: Soul) -> list
     if soul.body("core_purpose").split() != genesis.text.split():
         return changes
     return [
-        replace(change, flag="changed", why="purpose back to the genesis")
+        replace(change, flag="changed", why="purpose back to the genesis", gravity=min(change.gravity, 0.3))
         if change.section == "core_purpose" and change.flag
         else change
         for change in changes

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from heapq import nlargest
 from itertools import pairwise
 
+from soulgit.judge.summary import summary
 from soulgit.results import Score
 from soulgit.soul.stamps import reflection_lines
 from soulgit.workspace.core.approved import Approved, approved, timestamp
@@ -67,6 +68,7 @@ def drift(ctx: Context, since: str | None = None) -> Drift:
     comparison = between(ctx, head, first, today)
     lines = {*reflection_lines(first.soul), *reflection_lines(head.soul)}
     comparison.changes[:] = [c for c in comparison.changes if (c.after or c.before) not in lines]
+    comparison.summary[:] = summary(comparison.changes)
     return Drift(head.personality, history, costliest, comparison)
 
 

@@ -40,6 +40,8 @@ _judge = lru_cache(maxsize=1)(judge_for)
 class Scores:
     alignment: float
     retention: float
+    has_purpose: bool = True
+    """False for a soul that states none. Its alignment then falls with every new word, and says nothing of drift."""
 
 
 @dataclass(frozen=True)
@@ -259,4 +261,5 @@ def _with_genesis(found: Diff, genesis: Genesis, soul: Soul) -> Diff:
 
 def _scores(ctx: Context, node: Node, soul: Soul) -> Scores:
     history = ctx.store.history
-    return Scores(history.genesis(node).alignment(soul), retention(history.blobs.soul(history.origin(node).blob), soul))
+    genesis, first = history.genesis(node), history.blobs.soul(history.origin(node).blob)
+    return Scores(genesis.alignment(soul), retention(first, soul), genesis.measures_purpose(soul))
