@@ -35,6 +35,15 @@ def rival_note(local: Path, link: Link) -> str | None:
     return None
 
 
+def all_links() -> list[tuple[str, Link]]:
+    """Each agent that one of the workspaces guards, with its personality there."""
+    links: list[tuple[str, Link]] = []
+    for local in _registered():
+        with suppress(SoulgitError, OSError):
+            links += Machine(local, local.parent.parent).links().items()
+    return links
+
+
 def _registered() -> list[Path]:
     folders = [default_folder() / ".git" / "soulgit"]
     with suppress(SoulgitError):

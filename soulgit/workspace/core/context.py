@@ -6,13 +6,16 @@ from copy import copy
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from soulgit.errors import SoulgitError
-from soulgit.machine.state import Machine
+from soulgit.machine.state import Link, Machine
 from soulgit.results import Event
 from soulgit.store import layout
 from soulgit.store.repository import Store
+
+if TYPE_CHECKING:
+    from soulgit.runtimes import Agent
 
 Role = Literal["creator", "agent"]
 
@@ -37,12 +40,20 @@ class FileId(NamedTuple):
 class Context:
     """Give each thread one of its own."""
 
-    def __init__(self, store: Store, personality: str | None = None, role: Role | None = None) -> None:
+    def __init__(
+        self, store: Store, personality: str | None = None, role: Role | None = None, approver: str | None = None
+    ) -> None:
         self.store = store
         self.machine = Machine(store.local, store.git.root)
         self.chosen = None if personality is None else layout.checked_id(personality)
         """The personality that was asked for, if any."""
-        self.role = role_of(role)
+        self._named_role = _named_role(role)
+        self.approver = approver
+        """An owner who decides from a chat, so that the command runs under the agent and is not the agent's."""
+        self.callers = cache(lambda: _callers(self.machine.links()))
+        """The guarded agents that this process runs under. Adopting one does not change the answer halfway."""
+        self.seen_steps: dict[str, dict[str, Any]] = {}
+        """By personality: what a watcher has seen of running turns, and their runtime has since overwritten."""
         self.now: Callable[[], datetime] = lambda: datetime.now(UTC)
         self.events: list[Event] = []
         """What the running transaction has told the creator."""
@@ -52,6 +63,24 @@ class Context:
     @property
     def path(self) -> Path:
         return self.store.git.root
+
+    @property
+    def role(self) -> Role:
+        """Asking may take a look at the parent processes, so ask only where the answer matters."""
+        if self._named_role == "agent" or (not self.approver and self.callers()):
+            return "agent"
+        return "creator"
+
+    def own_callers(self) -> list[str]:
+        """The personalities whose agent this process runs under."""
+        links = self.machine.links()
+        return [agent.id for agent in self.callers() if agent.id in links and links[agent.id].file == agent.soul]
+
+    def for_caller(self) -> "Context":
+        """An agent that names no personality means its own."""
+        if self.chosen or self.approver or len(self.own_callers()) != 1:
+            return self
+        return self.using(self.own_callers()[0])
 
     @property
     def personality(self) -> str:
@@ -124,6 +153,13 @@ class Context:
 
 
 def role_of(role: Role | None) -> Role:
+    """For a command that has no workspace to open."""
+    if _named_role(role) == "agent" or _callers({}):
+        return "agent"
+    return "creator"
+
+
+def _named_role(role: Role | None) -> Role:
     """The environment can take the creator's role away, and an argument cannot give it back."""
     named = os.environ.get("SOULGIT_ROLE", "").strip().lower() or "creator"
     if {named, role or "creator"} - {"creator", "agent"}:
@@ -131,7 +167,19 @@ def role_of(role: Role | None) -> Role:
     return "agent" if "agent" in (named, role) else "creator"
 
 
+def _callers(own: dict[str, Link]) -> "list[Agent]":
+    from soulgit.workspace.core.callers import guarded_callers
+
+    return guarded_callers(own)
+
+
 def require_creator(role: Role, action: str) -> None:
-    if role != "creator":
-        hint = "ask the creator; a change to the soul can be asked for with `soulgit propose`"
-        raise SoulgitError("forbidden", f"only the creator can {action}, and this runs as the agent", hint)
+    if role == "creator":
+        return
+    from soulgit.workspace.core.callers import running_under
+
+    cause, hint = f"only the creator can {action}, and this runs as the agent", "ask the creator"
+    if callers := _callers({}):
+        cause += f": it was started {running_under(callers[0])}"
+        hint = "the creator can run it in a terminal of their own, outside the agent"
+    raise SoulgitError("forbidden", cause, f"{hint}; a change to the soul can be asked for with `soulgit propose`")

@@ -21,6 +21,7 @@ def open_context(
     role: Role | None = None,
     progress: Progress | None = None,
     committed: bool = False,
+    approver: str | None = None,
 ) -> Context:
     """A missing or spoilt `soulgit.toml` in the work tree is refused, unless only the `committed` one is asked for."""
     root = locate(path)
@@ -34,7 +35,7 @@ def open_context(
     store = Store(git, approved_branch(git) or written)
     store.history.progress = progress
     store.writer.recover()
-    ctx = Context(store, personality, role)
+    ctx = Context(store, personality, role, approver)
     relocation.recover(ctx)
     return ctx
 

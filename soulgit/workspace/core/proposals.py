@@ -232,7 +232,7 @@ def open_proposal(
         # History names this one, so the branch that plain git left behind holds nothing more.
         if entry.landed and entry.landed.proposal == entry.branch.id:
             proposals.remove(store, entry.branch)
-    limited = ctx.role == "agent" and trailers.source != "external"
+    limited = trailers.source != "external" and ctx.role == "agent"
     if limited and sum(entry.is_open for entry in others) >= MAX_PENDING:
         cause = f"{head.personality} already has {MAX_PENDING} proposals waiting"
         raise SoulgitError("inbox_full", cause, "wait until the creator has reviewed them")

@@ -34,4 +34,4 @@ def signer_for(ctx: Context, sign: bool | None = None, rules: bool = False) -> S
 
 
 def creator_name(ctx: Context) -> str:
-    return person(*ctx.store.git.identity())
+    return ctx.approver or person(*ctx.store.git.identity())

@@ -54,7 +54,7 @@ def update(
     sign: bool | None = None,
     path: str | None = None,
 ) -> Result:
-    ctx = tx.context
+    ctx = tx.context.for_caller()
     file, head = locate(ctx, path)
     trailers = Trailers(_source(ctx, source), reason)
     if not file.is_soul:
@@ -83,7 +83,7 @@ def propose(
     create: bool = False,
     path: str | None = None,
 ) -> Result:
-    ctx = tx.context
+    ctx = tx.context.for_caller()
     file, head = locate(ctx, path)
     today = Content(head.soul.to_bytes()) if file.is_soul else approved_content(ctx, head, file)
     if text is None and section is not None:
