@@ -9,7 +9,7 @@ import pytest
 
 from soulgit import SoulgitError, Workspace
 from soulgit.store import locks
-from tests.stress import crashes, races
+from tests.stress import crashes, many_files, races
 from tests.stress.crashes import DONE, REFUSED, Site, fork, wait
 
 
@@ -139,3 +139,8 @@ def test_two_inits_at_once_make_one_workspace(home):
     pids = [fork(lambda: Workspace.init(home / "ada", genesis="Count.")) for _ in range(3)]
     assert [wait(pid) for pid in pids] == [DONE] * 3
     assert len(Workspace.open(home / "ada").log()) == 1
+
+
+@pytest.mark.parametrize("linked", [True, False])
+def test_kills_during_a_sync_of_several_files_leave_nothing_half_done(home, linked):
+    many_files.live_through(home / "site", linked, kills=3)
