@@ -1,5 +1,6 @@
 """The guarded files beside a soul, as commits hold them."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
@@ -47,15 +48,23 @@ def content_at(git: Git, commit: str | None, path: str) -> Content | None:
 
 def entries_at(git: Git, commit: str, personality: str, policy: Policy) -> dict[str, Entry]:
     """The regular files that a policy guards, by name, without the soul."""
-    found = {}
+    found: dict[str, Entry] = {}
     for start in {fixed_part(pattern) for pattern, _ in policy.files}:
         path = layout.path_of(personality, start).rstrip("/")
-        if entry := start and git.entry(commit, path):
+        if tree := git.tree_id(commit, path):
+            found |= _entries_below(git, tree, start, policy)
+        elif (entry := git.entry(commit, path)) and start != layout.SOUL and policy.tier(start):
             found[start] = entry
-        prefix = f"{start}/" if start else ""
-        found |= {prefix + name: entry for name, entry in git.entries(commit, path).items()}
-    found.pop(layout.SOUL, None)
-    return {name: entry for name, entry in found.items() if entry.mode in (PLAIN, EXECUTABLE) and policy.tier(name)}
+    return found
+
+
+@lru_cache(maxsize=16)
+def _entries_below(git: Git, tree: str, folder: str, policy: Policy) -> dict[str, Entry]:
+    """Most commits leave most folders as they were, and one sync asks about several commits."""
+    prefix = f"{folder}/" if folder else ""
+    entries = ((prefix + name, entry) for name, entry in git.entries(tree, "").items())
+    plain = ((name, entry) for name, entry in entries if entry.mode in (PLAIN, EXECUTABLE) and name != layout.SOUL)
+    return {name: entry for name, entry in plain if policy.tier(name)}
 
 
 def guarded(config: Config, path: str) -> Guarded | None:

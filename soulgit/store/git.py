@@ -26,6 +26,7 @@ except Exception as error:
 
 Signer = Callable[[bytes], str]
 _ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
+_SMALL_FOLDER = 32
 _MIB = 1024 * 1024
 _READ_ON_OPENING = ("config", "shallow", "packed-refs", "info/grafts", "info/attributes")
 _FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
@@ -155,6 +156,10 @@ class Git:
             Entry(str(found.id), int(found.filemode or 0)) if found is not None and found.filemode in _FILES else None
         )
 
+    def tree_id(self, treeish: str, folder: str) -> str | None:
+        found = self._entry(treeish, folder) if folder else self._tree(treeish)
+        return str(found.id) if isinstance(found, pygit2.Tree) else None
+
     def blob(self, oid: str) -> bytes:
         return self._object(oid).read_raw()
 
@@ -193,8 +198,9 @@ class Git:
         return [child.name or "" for child in entry] if isinstance(entry, pygit2.Tree) else []
 
     def changed_paths(self, old: str | None, new: str) -> list[str]:
-        diff = self._tree(old).diff_to_tree(self._tree(new)) if old else self._tree(new).diff_to_tree(swap=True)
-        return [os.fsdecode(delta.new_file.raw_path) for delta in diff.deltas]
+        if old:
+            return sorted(_differences(self._tree(old), self._tree(new), ""))
+        return [os.fsdecode(delta.new_file.raw_path) for delta in self._tree(new).diff_to_tree(swap=True).deltas]
 
     def merge_base(self, one: str, other: str) -> str | None:
         base = self._repo.merge_base(one, other)
@@ -365,6 +371,25 @@ def _reading_refs() -> Iterator[None]:
     except pygit2.GitError as error:
         hint = "run `git fsck`; `.git/logs` has the commit that it last pointed at"
         raise SoulgitError("damaged_repository", f"git cannot read a ref: {error}", hint) from None
+
+
+def _differences(old: pygit2.Tree, new: pygit2.Tree, folder: str) -> Iterator[str]:
+    """libgit2 reads every subfolder, also one that is the same on both sides. So small folders are compared here."""
+    if max(len(old), len(new)) <= _SMALL_FOLDER:
+        before, after = ({child.raw_name: child for child in tree} for tree in (old, new))
+        pairs = [(name, before.get(name), after.get(name)) for name in {*before, *after}]
+        changed = [
+            (name, a, b) for name, a, b in pairs if a is None or b is None or (a.id, a.filemode) != (b.id, b.filemode)
+        ]
+        if all(isinstance(a, pygit2.Tree) == isinstance(b, pygit2.Tree) for _, a, b in changed):
+            for name, one, other in changed:
+                path = folder + os.fsdecode(name or b"")
+                if isinstance(one, pygit2.Tree) and isinstance(other, pygit2.Tree):
+                    yield from _differences(one, other, f"{path}/")
+                else:
+                    yield path
+            return
+    yield from (folder + os.fsdecode(delta.new_file.raw_path) for delta in old.diff_to_tree(new).deltas)
 
 
 def _announce(*files: Path) -> None:

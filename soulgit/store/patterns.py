@@ -13,7 +13,9 @@ TIERS: tuple[Tier, ...] = ("review", "record")
 ALLOWABLE = ("owner", "schedule")
 """The causes that a policy may let change a `review` file unasked."""
 
-_RESERVED = {name.casefold() for name in (layout.SOUL, layout.GENESIS, layout.METADATA, layout.PERSONALITIES)}
+_RESERVED = "|".join(map(re.escape, (layout.SOUL, layout.GENESIS, layout.METADATA, layout.PERSONALITIES)))
+_LEAVES = re.compile(r"(?:^|/)\.{0,2}(?:/|$)")
+_ACTED_ON = re.compile(rf"^(?:{_RESERVED})(?:/|$)|(?:^|/)(?:\.git|git~|{re.escape(layout.CONFIG)}(?:/|$))", re.I)
 _WILDCARD = re.compile(r"(\*\*/?|\*|\?)")
 _MEANINGS = {"**/": "(?:[^/]+/)*", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
@@ -45,12 +47,11 @@ def fixed_part(pattern: str) -> str:
 
 def name_fault(name: str) -> str | None:
     """Why a file of this name cannot be kept in a workspace. It reads after "it"."""
-    parts = name.casefold().split("/")
     if not name.isprintable() or "\\" in name:
         return "has a backslash, a control character or bytes that are not UTF-8 in its name"
-    if not {"", ".", ".."}.isdisjoint(parts):
+    if _LEAVES.search(name):
         return "leads out of the agent's folder"
-    if parts[0] in _RESERVED or layout.CONFIG in parts or any(part.startswith((".git", "git~")) for part in parts):
+    if _ACTED_ON.search(name):
         return "has a name that git or soulgit would act on"
     return None
 

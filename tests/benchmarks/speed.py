@@ -269,7 +269,7 @@ def files_opened(folders, seconds):
     for place in places:
         assert libc.inotify_add_watch(events, os.fsencode(place), opens) > 0
     time.sleep(seconds)
-    with open(events, "rb", buffering=0) as stream:
+    with os.fdopen(events, "rb", buffering=0) as stream:
         data, count = stream.read(2**20) or b"", 0
     while data:
         data, count = data[16 + int.from_bytes(data[12:16], sys.byteorder) :], count + 1

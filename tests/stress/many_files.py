@@ -62,6 +62,8 @@ class Agent(Site):
         waiting = ws.proposals()
         assert set(live) == {not waiting} and (waiting or approved), (live, waiting)
         assert [len(proposal.paths) for proposal in waiting] in ([], [2 + len(SKILL)]), waiting
+        if not waiting:
+            ws.revert(ws.log(all_files=True, limit=1)[0].commit)  # or the next permission would be nothing new
         ws.reject(*(proposal.id for proposal in waiting), discard=True)
 
 

@@ -75,7 +75,7 @@ class Folder:
             status, entry = listing.files.get(name), entries.get(name)
             if name in listing.symlinks and not self._is_new_symlink(name, accepted.get(name)):
                 found.left_out[name] = "is a symlink"
-            if status and entry and self._holds(name, status, entry, hashes):
+            if status and entry and self._holds(name, listing.watched[name], status, entry, hashes):
                 found.in_order.append(name)
             elif not listing.hiding(name):
                 suspects.append(name)
@@ -194,13 +194,10 @@ class Folder:
         if Path(os.path.realpath(place.file.parent)) != real_root / place.file.parent.relative_to(place.root):
             raise SoulgitError("bad_path", "lies behind a symlink", "replace the link with a real folder")
 
-    def _holds(self, name: str, status: os.stat_result, entry: Entry, hashes: Hashes) -> bool:
+    def _holds(self, name: str, path: str, status: os.stat_result, entry: Entry, hashes: Hashes) -> bool:
         if os.name == "posix" and bool(status.st_mode & stat.S_IXUSR) != (entry.mode == EXECUTABLE):
             return False
-        try:
-            return hashes.of(name, status, lambda: read_live(self._ctx, self.place(name))) == entry.id
-        except SoulgitError:
-            return False
+        return hashes.of(name, path, status) == entry.id
 
     def _is_new_symlink(self, name: str, accepted: str | None) -> bool:
         """One that takes the place of a `review` file is an edit. Any other is only left out."""

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,8 +22,8 @@ class Listing:
     symlinks: set[str] = field(default_factory=set)
     left_out: dict[str, str] = field(default_factory=dict)
     """Files and folders, each with why. The reason reads after "it"."""
-    watched: list[str] = field(default_factory=list)
-    """Every file that was looked at, present or not."""
+    watched: dict[str, str] = field(default_factory=dict)
+    """Where each file is that was looked at, present or not."""
     folders: list[str] = field(default_factory=list)
     """Every folder in which a new file could match."""
     is_cut_short: bool = False
@@ -38,12 +38,13 @@ class Listing:
 
 class Lister:
     def __init__(
-        self, place_of: Callable[[str], tuple[Path, str]], private: Callable[[Path], str | None], known: Container[str]
+        self, place_of: Callable[[str], tuple[Path, str]], private: Callable[[Path], str | None], known: Collection[str]
     ) -> None:
         """`place_of` gives a name's root folder and its path from there. `known` files were found fit before."""
         self._place_of = place_of
         self._private = private
         self._known = known
+        self._known_folders = {name.rpartition("/")[0] for name in known}
         self._found = Listing()
 
     def list(self, policy: Policy) -> Listing:
@@ -63,7 +64,7 @@ class Lister:
         for folder in reversed(Path(rest).parents[:-1]):
             if (root / folder).is_symlink():
                 self._found.left_out[name.removesuffix(rest) + folder.as_posix()] = "is a symlink"
-                self._found.watched.append(str(root / folder))
+                self._found.watched[name] = str(root / folder)
                 return True
         return False
 
@@ -95,14 +96,14 @@ class Lister:
     def _is_fit_folder(self, name: str, path: str) -> bool:
         last = name.rpartition("/")[2]
         if os.path.islink(path):  # noqa: PTH114 (never raises)
-            self._found.watched.append(path)
+            self._found.watched[name] = path
             reason: str | None = "is a symlink"
         elif last in _PACKAGES:
             reason = "holds installed packages"
         elif last in _CACHES:
             reason = "is a cache"
         else:
-            reason = self._unfit(name, path)
+            reason = None if name in self._known_folders else self._unfit(name, path)
         if reason and name not in (".git", layout.PERSONALITIES):
             self._found.left_out[name] = reason
         return reason is None
@@ -111,7 +112,7 @@ class Lister:
         found = self._found
         if name in found.files or name == layout.SOUL:
             return
-        found.watched.append(path)
+        found.watched[name] = path
         try:
             status = os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -121,7 +122,7 @@ class Lister:
             return
         if name not in self._known and (reason := self._unfit(name, path)):
             found.left_out[name] = reason
-            found.watched.pop()  # a database changes all the time
+            del found.watched[name]  # a database changes all the time
         elif stat.S_ISLNK(status.st_mode):
             found.symlinks.add(name)
         elif stat.S_ISREG(status.st_mode):

@@ -194,7 +194,7 @@ def _watched(ctx: Context, personalities: list[str]) -> Watched:
             watched.files.extend(str(path) for path in hazards.deciding_files(ctx, name) if not path.is_dir())
             folder = Folder(ctx, name, files_in_force(ctx, approved(ctx.store, name)))
             listing, policy = folder.listing(), folder.in_force.policy
-            watched.files.extend(listing.watched)
+            watched.files.extend(listing.watched.values())
             watched.folders.extend(listing.folders)
             watched.urgent.extend(
                 str(folder.place(file).file) for file in listing.files if policy.tier(file) == "review"
