@@ -49,7 +49,7 @@ def ruling_paths(git: Git, commit: str) -> list[str]:
     found = [path for path in dict.fromkeys([layout.CONFIG, *filter(owner, paths)]) if git.blob_id(commit, path)]
     for name, policy in config_at(git, commit).policies.items():
         files = entries_at(git, commit, name, policy)
-        found += [layout.path_of(name, file) for file in files if policy.tier(file) == "review"]
+        found += [layout.path_of(name, file) for file in policy.reviewed(files)]
     return found
 
 

@@ -36,7 +36,7 @@ def standing_texts(git: Git, commit: str, personality: str, policy: Policy) -> C
     """The `review` files, soul included. A rule that is in one of them is not lost."""
     reviewed = Policy(tuple(entry for entry in policy.files if entry[1] == "review"))
     entries = entries_at(git, commit, personality, reviewed)
-    texts = {name: content_of(git, entry) for name, entry in entries.items() if policy.tier(name) == "review"}
+    texts = {name: content_of(git, entries[name]) for name in policy.reviewed(entries)}
     return {layout.SOUL: content_at(git, commit, layout.path_of(personality)), **texts}
 
 

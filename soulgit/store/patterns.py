@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -34,6 +34,12 @@ class Policy(NamedTuple):
             if expression.fullmatch(name):
                 return None if name_fault(name) else tier
         return None
+
+    def reviewed(self, names: Iterable[str]) -> list[str]:
+        """Those in the tier `review`. It is quick where they are few among many."""
+        expressions = [_expression(pattern) for pattern, tier in self.files if tier == "review"]
+        candidates = filter(re.compile("|".join(each.pattern for each in expressions), re.S).fullmatch, names)
+        return [name for name in candidates if self.tier(name) == "review"]
 
 
 def matches(pattern: str, name: str) -> bool:

@@ -149,9 +149,7 @@ class _Pass:
 
     def _note_access(self, survey: Survey) -> None:
         policy, placements = self._folder.in_force.policy, self._ctx.machine.placements
-        if all(tier == "record" for _, tier in policy.files):
-            return
-        places = [self._folder.place(name) for name in survey.in_order if policy.tier(name) == "review"]
+        places = [self._folder.place(name) for name in policy.reviewed(survey.in_order)]
         placements.update_all({place.key: live.access_note(self._ctx, place) for place in places})
 
     def _prepare(self, file: GuardedFile, captures: dict[str, Capture]) -> bool:

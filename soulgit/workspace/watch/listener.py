@@ -41,6 +41,10 @@ class Listener:
         self.unchanged_until = 0.0
         """The last moment at which none of the changes that `wait` returned for had been made."""
         self._seen: dict[str, Marks] = {}
+        self._latest: dict[str, Marks] = {}
+        """The changes that `wait` returned for."""
+        self._has_gap = False
+        """Something was not listened to while the last sync ran, so another is due."""
         self._by_real_path: dict[str, str] = {}
         self._above: set[str] = set()
         self._urgent: set[str] = set()
@@ -62,8 +66,14 @@ class Listener:
         folders = _folders_around({*real, *real.values()})
         if folders != self._folders or (self._events is None and not self.failure):
             self._open(folders)
-        self._swept = time.time()
-        self._seen = {name: _marks(name) for name in names}
+            self._has_gap = True
+        self._has_gap |= not self._seen.keys() >= set(names)
+        self._seen = {name: self._seen[name] if name in self._seen else _marks(name) for name in names}
+
+    def start_round(self) -> None:
+        """A sync is about to deal with all that has changed so far."""
+        self._seen |= self._latest
+        self._latest, self._has_gap, self._swept = {}, False, time.time()
 
     def close(self) -> None:
         if self._events:
@@ -74,6 +84,9 @@ class Listener:
         """Return once something has changed and come to rest, the time is up, or `interrupted` says so."""
         deadline = time.monotonic() + (float("inf") if seconds is None else seconds)
         self.unchanged_until = self._swept
+        if self._has_gap:
+            self._settle()
+            return
         while not interrupted() and time.monotonic() < deadline:
             before = time.time()
             suspects = self._next_suspects()
@@ -135,7 +148,7 @@ class Listener:
     def _settle(self) -> None:
         """Wait out a writer, but not for long. An update of many skills gets longer, so that it becomes one version."""
         start = latest = time.monotonic()
-        changed = self._changed(self._seen)
+        changed = self._latest = self._changed(self._seen)
         while changed:
             now = time.monotonic()
             is_urgent = not self._urgent.isdisjoint(changed)
@@ -145,10 +158,10 @@ class Listener:
             quiet = _QUIET_IF_EMPTY_SECONDS if is_emptied or is_update else _QUIET_SECONDS
             if now - latest >= quiet or now - start >= (_UPDATE_SECONDS if is_update else _SETTLE_SECONDS):
                 return
-            time.sleep(0.05)
+            time.sleep(min(0.1, max(latest + quiet - now, 0)))
             again = self._changed(self._seen)
             if again != changed:
-                changed, latest = again, time.monotonic()
+                changed, self._latest, latest = again, again, time.monotonic()
 
     def _new_names(self, changed: Iterable[str]) -> int:
         count = 0

@@ -82,14 +82,11 @@ class _Watcher:
         run = self._last = Sync(by_watcher=True, work_tree=not _git_is_at_work(ctx))
         if self._announced is not None and not self._failures:
             run.unchanged_until = datetime.fromtimestamp(self._listener.unchanged_until, UTC)
-        covered = self._announced
-        with suppress(Exception):  # the sync fails in the same way, and reports it
-            covered = ctx.covered()
-            self._watched = _watched(ctx, covered)
-        # Listening starts before the sync, so that nothing falls between the two.
-        own = map(str, [*_git_state(ctx), ctx.machine.state.path])
-        self._listener.listen(self._watched._replace(files=[*self._watched.files, *own]))
+        if self._announced is None:
+            self._listen()  # before the first sync, so that nothing falls between the two
+        self._listener.start_round()
         result = sync(ctx, run)
+        covered = self._listen()
         self._failures = self._failures + 1 if result.problems else 0
         self._beat()
         if self._resend_at == math.inf and ctx.machine.outbox.waiting():
@@ -113,6 +110,16 @@ class _Watcher:
         reports += [notice(ctx, "problem", text) for text in problems if text not in self._standing]
         self._announced, self._standing = covered, notes + problems
         return reports
+
+    def _listen(self) -> list[str] | None:
+        """Take in new links, patterns and files. Returns the personalities that are watched."""
+        ctx, covered = self._ctx, self._announced
+        with suppress(Exception):  # the sync fails in the same way, and reports it
+            covered = ctx.covered()
+            self._watched = _watched(ctx, covered)
+        own = map(str, [*_git_state(ctx), ctx.machine.state.path])
+        self._listener.listen(self._watched._replace(files=[*self._watched.files, *own]))
+        return covered
 
     def wait(self, interrupted: Callable[[], bool]) -> None:
         self._listener.wait(self._next_sync(), lambda: interrupted() or self._needs_attention())
@@ -196,9 +203,7 @@ def _watched(ctx: Context, personalities: list[str]) -> Watched:
             listing, policy = folder.listing(), folder.in_force.policy
             watched.files.extend(listing.watched.values())
             watched.folders.extend(listing.folders)
-            watched.urgent.extend(
-                str(folder.place(file).file) for file in listing.files if policy.tier(file) == "review"
-            )
+            watched.urgent.extend(listing.watched[file] for file in policy.reviewed(listing.files))
     return watched
 
 

@@ -223,7 +223,7 @@ def test_the_command_prints_lines_of_json_and_ends_on_sigterm(linked, program):
         try:
             assert json.loads(process.stdout.readline())["event"] == "watching" and linked.ws.status().watching
             linked.reverse()
-            assert [json.loads(process.stdout.readline())["event"] for _ in range(2)] == ["proposal", "restore"]
+            assert [json.loads(process.stdout.readline())["event"] for _ in range(3)] == ["proposal", "restore", "note"]
         finally:
             process.send_signal(signal.SIGTERM)
         assert (process.communicate(timeout=PATIENCE), process.returncode) == ((b"", b""), 0)
@@ -325,3 +325,28 @@ def test_case_31_a_notification_is_tried_again_without_any_edit(linked, home):
         "proposal",
         "restore",
     ]
+
+
+def test_files_and_folders_that_appear_are_watched_from_then_on(many, monkeypatch):
+    monkeypatch.setenv("SOULGIT_WORKSPACE", str(many.ws.path))
+    monkeypatch.setattr(listener, "_SWEEP_SECONDS", 1000)
+    with watcher() as expect:
+        for number in (1, 2):
+            many.write("skills/tools/sum/SKILL.md", f"# Sum\n\nAdds up column {number}.\n")
+            assert expect("kept").version.version == number
+        many.append(many.MEMORY, "§\nPat has a cat.\n")
+        assert many.MEMORY in expect("record").message
+        many.append("AGENTS.md", "- Be late.\n")
+        assert expect("restore").path == "AGENTS.md" and many.read("AGENTS.md") == many.AGENTS
+
+
+def test_a_slow_update_of_many_skills_is_one_version(many, monkeypatch):
+    monkeypatch.setenv("SOULGIT_WORKSPACE", str(many.ws.path))
+    monkeypatch.setattr(listener, "_QUIET_SECONDS", 1)
+    monkeypatch.setattr(listener, "_QUIET_IF_EMPTY_SECONDS", 1)
+    many.write("skills/first/SKILL.md", "Converts units.\n"), many.ws.sync()
+    with watcher() as expect:
+        for number in range(100):
+            many.write(f"skills/s{number}/SKILL.md", "Converts units.\n")
+            time.sleep(0.02)
+        assert len(expect("kept").version.paths) == 100
