@@ -97,3 +97,11 @@ def test_a_damaged_answer_is_not_given(ws):
 
 def test_the_hooks_do_not_load_the_command_line(ws):
     assert ask("hook", "pre-commit") == (0, "", True)
+
+
+def test_an_edit_that_waits_for_its_writer_is_not_forgotten(ws):
+    with (ws.path / "SOUL.md").open("a") as file:
+        file.write("\nOne more line.\n"), file.flush()
+        for _ in range(3):
+            assert not ask("sync")[2]
+    assert "proposal" in ask("sync")[1]

@@ -30,6 +30,8 @@ def sync(ctx: Context, run: Sync | None = None) -> SyncResult:
     result = run.result
     result.events.extend(ctx.events)
     result.proposals.extend(event.proposal for event in ctx.events if event.event == "proposal" and event.proposal)
+    if run.is_waiting and not run.by_watcher:
+        result.notes.append("a program still has an edited file open; a later sync deals with that edit")
     if not run.by_watcher and (report := ctx.machine.outbox.report()):
         result.notes.append(report)
     return result
