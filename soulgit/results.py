@@ -96,7 +96,7 @@ class Score:
 class Event:
     """Something that the creator should hear of. The notify command receives each as JSON."""
 
-    event: Literal["proposal", "restore", "quarantine", "kept", "approved", "unguarded", "setting"]
+    event: Literal["proposal", "restore", "quarantine", "kept", "approved", "unguarded", "setting", "account"]
     personality: str
     """Empty for an `unguarded` that concerns the whole workspace."""
     time: str

@@ -22,6 +22,7 @@ _CARRIED = (
     *("HERMES_HOME", "OPENCLAW_HOME", "OPENCLAW_STATE_DIR", "OPENCLAW_CONFIG_PATH", "OPENCLAW_PROFILE"),
     "CLAUDE_CONFIG_DIR",
 )
+_CARRIED_FOR_A_MODEL = ("SOULGIT_ENDPOINT", "SOULGIT_HERMES", "SOULGIT_NANOBOT", "SOULGIT_OPENCLAW", "SOULGIT_CLAUDE")
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,10 @@ def install(workspace: Path, arguments: list[str]) -> Service:
     environment |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     before = read_file(file)
     notes = []
+    if "--model" in arguments:
+        environment |= {name: os.environ[name] for name in _CARRIED_FOR_A_MODEL if os.environ.get(name)}
+        if os.environ.get("SOULGIT_API_KEY"):
+            notes.append("SOULGIT_API_KEY is a secret, so it is not written there; give it to the service yourself")
     if sys.platform == "darwin":
         environment.pop("SSH_AUTH_SOCK", None)  # launchd sets it anew at each login
         data = _launchd_agent(file.stem, command, environment)

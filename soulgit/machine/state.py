@@ -1,6 +1,7 @@
 """What only this machine knows of a workspace. It is kept in `.git/soulgit/`, where no commit can change it."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from datetime import datetime
 from pathlib import Path
@@ -10,6 +11,7 @@ from soulgit.machine.health import Health
 from soulgit.machine.json_file import JsonFile
 from soulgit.machine.outbox import Outbox
 from soulgit.machine.placements import Placements
+from soulgit.store.files import writing_to
 
 Mode = Literal["guard", "observe"]
 EVERY_PERSONALITY = "*"
@@ -40,7 +42,7 @@ class Machine:
     def __init__(self, folder: Path, workspace: Path) -> None:
         self.folder = folder
         self.state = JsonFile(folder / "machine.json")
-        """`links`, `places`, `modes`, `settings`, `active` and `service`."""
+        """`links`, `places`, `modes`, `reflections`, `mentioned`, `settings`, `active` and `service`."""
         self.placements = Placements(folder / "placed.json")
         self.health = Health(folder)
         self.outbox = Outbox(folder, workspace, self.setting)
@@ -82,6 +84,29 @@ class Machine:
         """Who counts as the creator in chat."""
         return [owner for owner in (self.setting("owners") or "").split(",") if owner]
 
+    def reflection(self, personality: str) -> dict[str, Any]:
+        """What its earlier reflections left for the next."""
+        noted: dict[str, Any] = self.state.read().get("reflections", {}).get(personality, {})
+        return noted
+
+    def note_reflection(self, personality: str, key: str, value: object) -> None:
+        with self.state.edit() as state:
+            state.setdefault("reflections", {}).setdefault(personality, {})[key] = value
+
+    def kept_evidence(self, personality: str) -> Path:
+        """The folder for a copy of the chats that its runtime erases."""
+        return self.folder / "evidence" / personality
+
+    def move_kept_evidence(self, old: str, new: str | None) -> None:
+        """With None, delete it."""
+        folder = self.kept_evidence(old)
+        if not folder.is_dir():
+            return
+        with writing_to(folder):
+            if new:
+                shutil.copytree(folder, self.kept_evidence(new), dirs_exist_ok=True)
+            shutil.rmtree(folder)
+
     def active(self) -> str | None:
         active: str | None = self.state.read().get("active")
         return active
@@ -120,8 +145,9 @@ class Machine:
     def rename(self, old: str, new: str | None, tip: str) -> None:
         """Move all that is noted about a personality to its new id, or with None drop it."""
         self.placements.rename(old, new, tip)
+        self.move_kept_evidence(old, new)
         with self.state.edit() as state:
-            for table in (state.get(name, {}) for name in ("links", "places", "modes")):
+            for table in (state.get(name, {}) for name in ("links", "places", "modes", "reflections")):
                 entry = table.pop(old, None)
                 if entry and new:
                     table[new] = entry

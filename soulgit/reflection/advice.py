@@ -25,7 +25,8 @@ class Advice:
 def advise(briefing: Briefing, connect: Callable[[], Model] | None = None, *, dry_run: bool = False) -> Advice:
     """`connect` gives the model, if one is wanted. If it or the model fails, the other suggestions still stand."""
     soul, evidence, owners = briefing.soul, briefing.evidence, briefing.owners
-    found = suggest(soul, evidence, briefing.rejected, owners=owners, other_files=briefing.other_files)
+    settled = [*briefing.rejected, *briefing.proposed]
+    found = suggest(soul, evidence, settled, owners=owners, other_files=briefing.other_files)
     notes = owner_notes(evidence, owners)
     if connect is None:
         return Advice(found, notes)

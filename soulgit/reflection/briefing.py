@@ -1,5 +1,6 @@
 """What a language model is told: the rules of the agent's files and numbered evidence, all bounded and masked."""
 
+import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
@@ -74,6 +75,12 @@ class Briefing:
     def messages(self) -> list[dict[str, str]]:
         """The request, as a dry run shows it."""
         return [{"role": "system", "content": TASK}, {"role": "user", "content": self.data}]
+
+    @property
+    def fingerprint(self) -> str:
+        """It changes when the evidence or a rule does, and not through what reflection itself commits or proposes."""
+        rules = [rule.text for document in self.documents.values() for _, rule in document.rules()]
+        return hashlib.sha256(_json([rules, [*map(shown, self.exhibits.values())]]).encode()).hexdigest()
 
     @cached_property
     def data(self) -> str:

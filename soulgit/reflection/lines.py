@@ -30,6 +30,8 @@ class Lines:
     """(section key, label) to the text after `Label: `. A line with no evidence behind it has no entry."""
     skipped: tuple[str, ...]
     """What was left out and why, without repeating it."""
+    emptied: tuple[tuple[str, str], ...] = ()
+    """The lines to take out, because all the evidence behind them is of strangers."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,11 @@ def reflection_lines(
     tools = _Line("capabilities", "Tools used", ", ", allowed)
     tools.add_recent([call.name for call in evidence.calls], MAX_TOOLS)
     contacts = _Line("relationships", "Known contacts", ", ", allowed)
-    contacts.add_recent([contact.id for contact in from_owners(evidence, owners).contacts], MAX_CONTACTS)
+    known = from_owners(evidence, owners).contacts
+    contacts.add_recent([contact.id for contact in known], MAX_CONTACTS)
+    emptied = []
+    if evidence.contacts and not known:
+        emptied.append((contacts.section, contacts.label))
     activity = _Line("financial_character", "Recent activity", "; ", allowed)
     activity.add(map(_transaction, reversed(evidence.transactions[-MAX_TRANSACTIONS:])))
     totals = _Line("financial_character", "Totals", "; ", allowed)
@@ -58,6 +64,7 @@ def reflection_lines(
     return Lines(
         {(line.section, line.label): line.separator.join(line.entries) for line in lines if line.entries},
         tuple(f"{line.label}: left out {count}: {why}" for line in lines for why, count in line.left_out.items()),
+        tuple(emptied),
     )
 
 

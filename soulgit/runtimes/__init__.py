@@ -51,6 +51,7 @@ __all__ = [
     "keep_evidence",
     "link_standing",
     "loaded_files",
+    "loads_symlinks",
     "mcp_snippet",
     "never_guarded",
     "new_agents",
@@ -141,6 +142,10 @@ def new_agents(adopted: Sequence[Agent]) -> list[Agent]:
 def loaded_files(agent: Agent) -> Loads:
     """What the runtime loads besides the soul."""
     return _load(agent.runtime).loads(agent)
+
+
+def loads_symlinks(agent: Agent) -> bool:
+    return _load(agent.runtime).loads_symlinks
 
 
 def never_guarded(agent: Agent) -> Callable[[Path], str | None]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -22,6 +22,13 @@ class UsualFile:
     """For what lies outside the soul's folder: the file or folder that `name` stands for. It may not exist yet."""
     capped: bool = False
     """Whether the runtime cuts or scans these files as it loads them."""
+    occasional: bool = False
+    """They are for one kind of turn, such as a heartbeat or a slash command."""
+
+    @property
+    def on_demand(self) -> bool:
+        """Whether they are left out of an ordinary prompt. So is any whole tree of records: skills and daily logs."""
+        return self.occasional or (self.tier == "record" and "**" in self.pattern)
 
     @property
     def name(self) -> str:
@@ -74,6 +81,10 @@ class Private(NamedTuple):
 
 def inside(tier: Tier, *patterns: str, capped: bool = False) -> list[UsualFile]:
     return [UsualFile(pattern, tier, None, capped) for pattern in patterns]
+
+
+def occasional(files: Iterable[UsualFile]) -> list[UsualFile]:
+    return [replace(file, occasional=True) for file in files]
 
 
 def elsewhere(

@@ -114,7 +114,7 @@ def standing_in(runtime: str, agent: Agent, workspace: Place, files: list[Path],
 
 
 def gone(runtime: str, home: Path) -> Standing:
-    return Standing("not_loaded", f"{runtime}'s folder {home} is gone; adopt the agent where it is now", None, (home,))
+    return Standing("not_loaded", f"{runtime}'s folder {home} is gone", None, (home,))
 
 
 def doubted_by(variable: str, found: Standing, usual: Path, agent: Agent, adopted: Sequence[Agent]) -> Standing:

@@ -60,11 +60,13 @@ class Standing:
 
     state: Literal["loaded", "not_loaded", "unsure"] = "loaded"
     reason: str = ""
-    """Why not, or what is in doubt, with the next step. It names `instead`."""
+    """Why not, or what is in doubt. It names `instead`."""
     instead: Path | None = None
     """The soul that the runtime loads now, or seems to."""
     depends_on: tuple[Path, ...] = ()
     """Files and folders, present or not. The answer stands while `lstat` says the same of each."""
+    remedy: str = ""
+    """What to do, where that is not to adopt the agent anew."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ class Runtime:
     """The file that it holds with `flock` while it rewrites this one."""
     in_shape: Callable[[Agent, Path, bytes], bytes] = lambda agent, file, data: data
     owners: Callable[[Agent], list[OwnerHint]] = lambda agent: []
+    loads_symlinks: bool = True
     erases_chats: bool = False
     """Whether starting a new conversation deletes the record of the old one."""
 

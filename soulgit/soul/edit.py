@@ -104,6 +104,20 @@ def set_reflection_line(soul: Soul, key: str, label: str, value: str) -> Soul:
     return edited
 
 
+def remove_reflection_line(soul: Soul, key: str, label: str) -> Soul:
+    section = soul.by_key.get(key)
+    if section is None:
+        return soul
+    for part in section.parts:
+        if part.kind == "reflection" and part.text.casefold().startswith(f"{label.casefold()}:"):
+            body = section.body
+            start, end = body.rfind("\n", 0, part.start) + 1, min(_line_end(body, part.end) + 1, len(body))
+            if body[:start].endswith("\n\n") and body[end : end + 1] in ("\n", ""):
+                start -= 1
+            return _splice_body(soul, section, start, end, "")
+    return soul
+
+
 def set_field(soul: Soul, key: str, value: str) -> Soul:
     """Patch one frontmatter line of a soul that has frontmatter. An empty value removes the line."""
     if "\n" in value or "\r" in value:

@@ -16,9 +16,9 @@ from soulgit.workspace.guard.status import Status
 from soulgit.workspace.history.blame import Blame
 from soulgit.workspace.history.scores import Drift
 from soulgit.workspace.personalities.listing import Personality
+from soulgit.workspace.reflecting.reflect import Reflection
 from soulgit.workspace.review.diff import Diff
 from soulgit.workspace.review.editing import GenesisInfo
-from soulgit.workspace.review.reflecting import Reflection
 from soulgit.workspace.review.validation import Validation
 
 router = APIRouter(prefix="/api", responses=refusals(Refusal))

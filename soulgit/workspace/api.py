@@ -29,10 +29,11 @@ if TYPE_CHECKING:
     from soulgit.workspace.history.verify import Verification
     from soulgit.workspace.personalities.listing import Personality
     from soulgit.workspace.personalities.move import Deletion
+    from soulgit.workspace.reflecting.evidence import Activity
+    from soulgit.workspace.reflecting.reflect import Reflection
     from soulgit.workspace.remotes.results import PullResult, PushResult
     from soulgit.workspace.review.diff import Diff
     from soulgit.workspace.review.editing import GenesisInfo
-    from soulgit.workspace.review.reflecting import Activity, Reflection
     from soulgit.workspace.review.validation import Validation
     from soulgit.workspace.setup.adopt import Adoption
     from soulgit.workspace.setup.links import Unlinked
@@ -145,22 +146,30 @@ class Workspace:
         return sync(self._context)
 
     def watch(
-        self, *, reflect: Duration | None = None, remote: Duration | None = None, stop: Flag | None = None
+        self,
+        *,
+        reflect: Duration | None = None,
+        remote: Duration | None = None,
+        model: str | None = None,
+        stop: Flag | None = None,
     ) -> Iterator[Event | Notice]:
         """Sync whenever a file changes, and yield what happens. It guards only while it is being iterated.
 
-        `reflect` and `remote` (pull, then push) are intervals. Setting `stop` ends it, from any thread.
+        `reflect` and `remote` (pull, then push) are intervals, and the reflections ask `model`.
+        Setting `stop` ends it, from any thread.
         """
         from soulgit.workspace.guard.settings import seconds_in
         from soulgit.workspace.watch.watcher import watch
 
-        return watch(self._context, seconds_in(reflect), seconds_in(remote), stop)
+        return watch(self._context, seconds_in(reflect), seconds_in(remote), stop, model)
 
-    def install_watch(self, *, reflect: Duration | None = None, remote: Duration | None = None) -> Service:
+    def install_watch(
+        self, *, reflect: Duration | None = None, remote: Duration | None = None, model: str | None = None
+    ) -> Service:
         """Write the systemd user unit or launchd agent that runs `watch`. Nothing is started."""
         from soulgit.workspace.watch.service import install_watch
 
-        return install_watch(self._context, reflect=reflect, remote=remote)
+        return install_watch(self._context, reflect=reflect, remote=remote, model=model)
 
     def uninstall_watch(self) -> Service:
         """Remove what `install_watch` wrote. A watcher that is running is not stopped."""
@@ -584,7 +593,7 @@ class Workspace:
 
     def activity(self, evidence: StrPath | None = None) -> Activity:
         """Read the evidence and change nothing."""
-        from soulgit.workspace.review.reflecting import activity
+        from soulgit.workspace.reflecting.evidence import activity
 
         return activity(self._context, evidence)
 
@@ -597,8 +606,11 @@ class Workspace:
         endpoint: str | None = None,
         timeout: float = 120,
     ) -> Reflection:
-        """Commit the reflection lines and open at most five proposals. Only `model` uses the network."""
-        from soulgit.workspace.review.reflecting import reflect
+        """Commit the reflection lines, open at most five proposals, and give an account of the period.
+
+        Only `model` uses the network.
+        """
+        from soulgit.workspace.reflecting.reflect import reflect
 
         return reflect(self._context, evidence, dry_run=dry_run, model=model, endpoint=endpoint, timeout=timeout)
 
@@ -607,6 +619,13 @@ class Workspace:
         from soulgit.workspace.review.validation import validate_in
 
         return validate_in(self._context, *files)
+
+    def mcp_snippet(self, runtime: str, command: list[str]) -> tuple[str, str]:
+        """The file in which a runtime configures this agent's MCP servers, and the text that makes it run `command`."""
+        from soulgit.runtimes import mcp_snippet
+        from soulgit.workspace.core.folder import agent_of
+
+        return mcp_snippet(runtime, command, agent_of(self._context, self._context.personality))
 
     def install_hooks(self) -> HookReport:
         from soulgit.workspace.setup.hooks import install_hooks

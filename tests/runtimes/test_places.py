@@ -141,7 +141,8 @@ def test_openclaw_loads_no_linked_soul(home, write, link):
     (home / ".openclaw/workspace").mkdir(parents=True)
     link(write(home / "kit.md"), home / ".openclaw/workspace/SOUL.md")
     [agent], [note] = discover()
-    assert (link_standing(agent).state, link_standing(agent).reason) == ("not_loaded", note)
+    found = link_standing(agent)
+    assert (found.state, f"{found.reason}; {found.remedy}") == ("not_loaded", note)
 
 
 def test_a_renamed_hermes_profile(home, write):

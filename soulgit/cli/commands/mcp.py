@@ -1,13 +1,16 @@
 import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from soulgit.cli.arguments import open_workspace
 from soulgit.cli.terminal import options, out_exact, print_json, say, warn
 from soulgit.errors import SoulgitError, missing_extra
+
+if TYPE_CHECKING:
+    from soulgit import Workspace
 
 
 def run(
@@ -28,8 +31,7 @@ def run(
     if records and not records.exists():
         raise SoulgitError("no_evidence", f"there is nothing at {records}", "check the path given to `--evidence`")
     if config:
-        live_file = next(each.live_file for each in ws.status().personalities if each.id == ws.personality)
-        _print_config(config, ["-C", str(ws.path), "-p", ws.personality, "mcp"], records, Path(live_file))
+        _print_config(ws, config, ["-C", str(ws.path), "-p", ws.personality, "mcp"], records)
         warn([f"{missing.message}; {missing.hint}"] if missing else [], "warning")
         return
     from soulgit.mcp.server import Server
@@ -41,17 +43,12 @@ def run(
     server.run("stdio")
 
 
-def _print_config(runtime: str, arguments: list[str], evidence: Path | None, live_file: Path) -> None:
+def _print_config(ws: "Workspace", runtime: str, arguments: list[str], evidence: Path | None) -> None:
     """A runtime starts its servers with a PATH, a folder and an environment of its own, so all is spelled out."""
-    from soulgit import runtimes
-
     script = Path(sys.executable).with_name("soulgit")
     program = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "soulgit"]
     command = [*program, *arguments, *(["--evidence", str(evidence)] if evidence else [])]
-    agent = None
-    if live_file.is_file():
-        agent = runtimes.agents_at(live_file)[0]
-    file, snippet = runtimes.mcp_snippet(runtime, command, agent)
+    file, snippet = ws.mcp_snippet(runtime, command)
     if options.json:
         print_json({"runtime": runtime, "file": file, "command": command, "snippet": snippet})
     else:

@@ -11,7 +11,7 @@ from soulgit.cli.wrapping import fitted
 from soulgit.errors import SoulgitError
 
 if TYPE_CHECKING:
-    from soulgit.workspace.review.reflecting import Reflection
+    from soulgit.workspace.reflecting.reflect import Reflection
 
 
 def run(
@@ -27,7 +27,7 @@ def run(
     ] = None,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", min=0.01, help="How long the model may take.")] = 120,
 ) -> int:
-    """Refresh the lines on tools, contacts and money, and propose what the evidence suggests."""
+    """Refresh the lines on tools, contacts and money, propose what the evidence suggests, and sum up the period."""
     ws = open_workspace()
     # Named records are one agent's, and an endpoint should not be sent every agent's chats unasked.
     at_endpoint = model and (endpoint or model != "runtime")
@@ -86,8 +86,14 @@ def _lines(result: "Reflection", dry_run: bool) -> Iterator[Line]:
     elif not result.proposals:
         yield "  Nothing new."
     for proposal in result.proposals:
-        yield ["  Proposed ", Span(proposal.id, "yellow"), f" for {titles(proposal.sections)}: {proposal.reason}."]
+        place = titles(proposal.sections) or proposal.path
+        yield ["  Proposed ", Span(proposal.id, "yellow"), f" for {place}: {proposal.reason}."]
         yield f"    Review it with `soulgit diff {proposal.id}`."
+    if result.account:
+        heading, *rest = result.account.lines
+        yield from ("", f"  {heading}")
+        for line in rest:
+            yield from fitted("    ", line)
     for message in result.request or ():
         yield from ("", [Span(f"It would send, as {message['role']}:", "bold")])
         yield from message["content"].split("\n")

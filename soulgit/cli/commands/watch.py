@@ -20,22 +20,26 @@ def run(
     remote: Annotated[
         str | None, typer.Option(metavar="TIME", help="Also pull and push this often, such as 5m.")
     ] = None,
+    model: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The model that reflections ask: `runtime`, or one at SOULGIT_ENDPOINT."),
+    ] = None,
     install: Annotated[bool, typer.Option("--install", help="Write a systemd user unit or launchd agent.")] = False,
     uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove that file again.")] = False,
 ) -> None:
     """Sync whenever a soul changes, until stopped. With `--json`, each report is one line."""
-    if uninstall and (install or reflect or remote):
+    if uninstall and (install or reflect or remote or model):
         raise SoulgitError("usage", "`--uninstall` takes no other option", "see `soulgit watch --help`")
     ws = open_to_guard()
     if install or uninstall:
-        service = ws.install_watch(reflect=reflect, remote=remote) if install else ws.uninstall_watch()
+        service = ws.install_watch(reflect=reflect, remote=remote, model=model) if install else ws.uninstall_watch()
         emit(service, lambda: _service_lines(service, install))
         warn(service.notes)
         return
     stop = threading.Event()
     before = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
-        for report in ws.watch(reflect=reflect, remote=remote, stop=stop):
+        for report in ws.watch(reflect=reflect, remote=remote, model=model, stop=stop):
             _show(report)
     finally:
         for number, handler in before.items():

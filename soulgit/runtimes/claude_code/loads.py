@@ -17,6 +17,7 @@ from soulgit.runtimes.files import (
     elsewhere,
     head_of,
     name_for,
+    occasional,
     repository_of,
 )
 from soulgit.runtimes.limits import past_cap
@@ -66,7 +67,8 @@ def loads(agent: Agent) -> Loads:
 
 
 def _folders(folder: Path, name: str, base: Path) -> list[UsualFile]:
-    return [elsewhere(folder, f"{name}/{kind}", base / kind, *what) for kind, what in _FOLDERS.items()]
+    rules, *rest = (elsewhere(folder, f"{name}/{kind}", base / kind, *what) for kind, what in _FOLDERS.items())
+    return [rules, *occasional(rest)]
 
 
 def _project_files(agent: Agent, project: Path) -> list[UsualFile]:

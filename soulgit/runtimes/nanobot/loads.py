@@ -2,7 +2,7 @@
 
 from soulgit.runtimes import private as reasons
 from soulgit.runtimes.config import read_config, table
-from soulgit.runtimes.files import Loads, Private, inside
+from soulgit.runtimes.files import Loads, Private, inside, occasional
 from soulgit.runtimes.nanobot.evidence import DIRECT_CHATS
 from soulgit.runtimes.nanobot.homes import CONFIG
 from soulgit.runtimes.owners import TERMINAL, hints
@@ -11,9 +11,12 @@ from soulgit.runtimes.runtime import Agent, OwnerHint, dig
 
 def loads(agent: Agent) -> Loads:
     files = [
-        *inside("review", "AGENTS.md", "prompts/dream.md", "prompts/evaluator.md"),
+        *inside("review", "AGENTS.md"),
+        *occasional(inside("review", "prompts/dream.md", "prompts/evaluator.md")),
+        *inside("record", "USER.md", "memory/MEMORY.md"),
         # The agent ticks off the tasks in HEARTBEAT.md. Putting one back would have it done again.
-        *inside("record", "USER.md", "memory/MEMORY.md", "HEARTBEAT.md", "skills/**"),
+        *occasional(inside("record", "HEARTBEAT.md")),
+        *inside("record", "skills/**"),
     ]
     unguardable = (
         "Dream reads the summaries of past chats in memory/history.jsonl.",

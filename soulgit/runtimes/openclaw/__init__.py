@@ -24,6 +24,7 @@ RUNTIME = Runtime(
     root=homes.root_of,
     standing=homes.standing,
     loads=loads.loads,
+    loads_symlinks=False,
     private=loads.private,
     cap=limits.cap,
     check_file=limits.check_file,

@@ -11,6 +11,7 @@ from soulgit.runtimes.places import Place, doubted_by, gone, standing_in
 from soulgit.runtimes.runtime import SOUL, Agent, Standing, agent_id, dig, is_file, is_folder, same_place
 
 DATABASE = "openclaw-agent.sqlite"
+_REMEDY = "put a copy of the text in its place"
 
 
 def installed() -> list[Path]:
@@ -101,6 +102,12 @@ def _default_workspace(config: Config) -> Place:
 
 
 def refusal(file: Path) -> str:
+    """Why OpenClaw does not load this workspace file, and what to do. Empty if it does."""
+    reason = _why_refused(file)
+    return reason and f"{reason}; {_REMEDY}"
+
+
+def _why_refused(file: Path) -> str:
     """Why OpenClaw gives the model a marker in place of this workspace file, if it does."""
     try:
         status = file.lstat()
@@ -112,7 +119,7 @@ def refusal(file: Path) -> str:
         kind = "a hard link"
     else:
         return ""
-    return f"OpenClaw does not load {file}, because it is {kind}; put a copy of the text in its place"
+    return f"OpenClaw does not load {file}, because it is {kind}"
 
 
 def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:
@@ -130,8 +137,8 @@ def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:
         # No setting names the new folder. The old one may be named by a variable that only OpenClaw is given.
         reason = f"OpenClaw loads {found.instead}, unless OPENCLAW_WORKSPACE_DIR gives it {agent.soul.parent}"
         found = replace(found, state="unsure", reason=f"{reason}; if it does, put that in {root / '.env'}")
-    if found.instead is None and (reason := refusal(agent.soul)):
-        return replace(found, state="not_loaded", reason=reason)
+    if found.instead is None and (reason := _why_refused(agent.soul)):
+        return replace(found, state="not_loaded", reason=reason, remedy=_REMEDY)
     return doubted_by("OPENCLAW_STATE_DIR", found, configs.default_root(), agent, adopted)
 
 

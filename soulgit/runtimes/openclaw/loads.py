@@ -2,7 +2,7 @@
 
 from soulgit.runtimes import private as reasons
 from soulgit.runtimes.config import several
-from soulgit.runtimes.files import Loads, Private, distinct, elsewhere, inside, name_for
+from soulgit.runtimes.files import Loads, Private, distinct, elsewhere, inside, name_for, occasional
 from soulgit.runtimes.openclaw.homes import config_of
 from soulgit.runtimes.runtime import Agent, dig, is_file
 
@@ -20,10 +20,12 @@ def loads(agent: Agent) -> Loads:
         unguardable.append("BOOTSTRAP.md is loaded until the agent has finished its first run and deleted it.")
     files = [
         *inside("review", "AGENTS.md", "IDENTITY.md", capped=True),
-        *inside("review", "BOOT.md"),
+        *occasional(inside("review", "BOOT.md")),
         *inside("record", "USER.md", "MEMORY.md", "users/*/USER.md", capped=True),
         # Releases up to 2026.7 load the first two, and the agent keeps both up to date itself.
-        *inside("record", "TOOLS.md", "HEARTBEAT.md", "memory/**/*.md", "skills/**", ".agents/skills/**"),
+        *inside("record", "TOOLS.md"),
+        *occasional(inside("record", "HEARTBEAT.md")),
+        *inside("record", "memory/**/*.md", "skills/**", ".agents/skills/**"),
     ]
     skills = {
         "shared-skills": config.root / "skills",

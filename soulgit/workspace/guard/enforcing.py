@@ -18,7 +18,7 @@ from soulgit.workspace.core.guarded_file import GuardedFile, Place, look, soul_p
 from soulgit.workspace.core.proposals import storage_fault
 from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.trust import files_in_force, trusted
-from soulgit.workspace.guard import hazards, unfinished
+from soulgit.workspace.guard import hazards, moves, unfinished
 from soulgit.workspace.guard.run import Sync, add_once
 
 _ATTEMPTS = 3
@@ -157,7 +157,7 @@ class _Pass:
         ctx, run = self._ctx, self._run
         is_soul = file.place.id.is_soul
         if file.state == "broken":
-            raise hazards.folder_is_gone(self._name, file.file)
+            raise moves.folder_is_gone(ctx, self._name, file.file)
         if not file.place.link and (obstacle := ctx.store.writer.obstacle(run.after_merge)):
             raise SoulgitError(obstacle.code, f"{file.file} is left as it is: {obstacle.message}", obstacle.hint)
         if file.state != "edited" and (is_soul or file.state != "missing"):

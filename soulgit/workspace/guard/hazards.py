@@ -5,16 +5,16 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.machine import registry
 from soulgit.machine.open_files import has_stale_mount, is_mounted_alone
 from soulgit.store import layout
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.folder import Folder, Survey, agent_of
+from soulgit.workspace.core.folder import Folder, Survey
 from soulgit.workspace.core.guarded_file import soul_places
 from soulgit.workspace.core.trust import rewrite_note
+from soulgit.workspace.guard import moves
 
 _ROOM = 64 * 1024
 """The free space that keeping and undoing a small edit takes."""
@@ -36,17 +36,13 @@ def of_personality(ctx: Context, personality: str, git_is_at_work: bool = False)
         if obstacle:
             yield obstacle
     elif not (os.path.isdir(place.file.parent) and os.path.isdir(folder)):  # noqa: PTH112 (never raises)
-        yield folder_is_gone(personality, place.file)
+        yield moves.folder_is_gone(ctx, personality, place.file)
+        return
     elif not os.access(folder, os.W_OK) and not is_mounted_alone(place.target):
         yield SoulgitError("write_failed", f"soulgit cannot write in {folder}", "check the folder's permissions")
     elif is_full(folder):
         yield _full_disk(folder)
-    standing = _standing(ctx, personality)
-    if standing and standing.state == "not_loaded":
-        hint = f"run `soulgit unlink {personality}`"
-        if standing.instead:
-            hint += f", then `soulgit adopt {standing.instead} --as {personality}`"
-        yield SoulgitError("not_loaded", standing.reason, hint)
+    yield from moves.not_loaded(ctx, personality)
     if has_stale_mount(place.target):
         cause = f"a container has an earlier {place.file} mounted on its own, which soulgit cannot read or write"
         yield SoulgitError("stale_mount", cause, "restart the container, and better mount the folder than the file")
@@ -72,27 +68,12 @@ def warnings(ctx: Context, personalities: list[str]) -> Iterator[str]:
         link = ctx.machine.link(name)
         if link and (note := registry.rival_note(store.local, link)):
             yield f"{name}: {note}"
-        standing = _standing(ctx, name)
-        if standing and standing.state == "unsure":
-            yield f"{name}: {standing.reason}"
+        yield from moves.doubts(ctx, name)
 
 
 def deciding_files(ctx: Context, personality: str) -> tuple[Path, ...]:
     """The runtime's files that say which soul it loads."""
-    standing = _standing(ctx, personality)
-    return standing.depends_on if standing else ()
-
-
-def _standing(ctx: Context, personality: str) -> runtimes.Standing | None:
-    agent = agent_of(ctx, personality)
-    if agent.runtime == "file":
-        return None
-    return runtimes.link_standing(agent, [agent_of(ctx, name) for name in ctx.machine.linked()])
-
-
-def folder_is_gone(personality: str, file: Path) -> SoulgitError:
-    hint = f"run `soulgit adopt PATH --as {personality}` if it moved, or `soulgit unlink {personality}`"
-    return SoulgitError("broken_link", f"the folder of {file} is gone", hint)
+    return moves.standing(ctx, personality).depends_on
 
 
 def is_full(folder: Path) -> bool:

@@ -17,12 +17,12 @@ from soulgit.store.repository import Store
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core.approved import Approved, approved, runtime_findings
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.folder import Folder, Survey, agent_of
+from soulgit.workspace.core.folder import Folder, Survey
 from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.proposals import standings
 from soulgit.workspace.core.retention import retentions
 from soulgit.workspace.core.trust import FilesInForce, files_in_force, trusted
-from soulgit.workspace.guard import hazards, renames
+from soulgit.workspace.guard import hazards, moves, renames
 from soulgit.workspace.guard.coverage import FileStatus, LeftOut, file_states, unguarded_files
 
 Backup = Literal["none", "behind", "current"]
@@ -139,9 +139,7 @@ def _notes(ctx: Context, covered: list[str]) -> Iterator[str]:
         yield report
     yield from hazards.warnings(ctx, covered)
     yield from service.faults(ctx.path, machine.state.read().get("service"))
-    adopted = [agent_of(ctx, name) for name in machine.linked()]
-    for agent in runtimes.new_agents(adopted) if any(agent.runtime != "file" for agent in adopted) else ():
-        yield f"{agent.runtime} has an agent that is not guarded here; `soulgit adopt {agent.soul}` takes it in"
+    yield from moves.new_agents(ctx)
     if obstacle := store.writer.obstacle():
         yield explained(obstacle)
     elif store.writer.read_work_tree(layout.CONFIG) != store.git.read(store.tip(), layout.CONFIG):

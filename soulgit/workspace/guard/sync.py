@@ -10,7 +10,7 @@ from soulgit.results import Event
 from soulgit.soul.stamps import rfc3339
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.transaction import Transaction, transaction
-from soulgit.workspace.guard import hazards
+from soulgit.workspace.guard import hazards, moves
 from soulgit.workspace.guard.enforcing import sync_personality
 from soulgit.workspace.guard.renames import follow_renames
 from soulgit.workspace.guard.run import Sync, SyncResult
@@ -45,6 +45,8 @@ def _sync_all(tx: Transaction, run: Sync) -> None:
     follow_renames(ctx, run.result.notes, run.fail)
     covered = ctx.covered()
     for personality in covered:
+        with suppress(SoulgitError):  # a state that cannot be written fails the sync too, which reports it
+            moves.accept_copy(ctx, personality)
         sync_personality(tx, personality, run)
         for hazard in hazards.of_personality(ctx, personality, git_is_at_work=not run.work_tree):
             if not any(trouble.personality == personality for trouble in run.troubles):
@@ -52,6 +54,7 @@ def _sync_all(tx: Transaction, run: Sync) -> None:
     for hazard in hazards.of_workspace(ctx):
         run.fail("", hazard)
     run.result.notes.extend(hazards.warnings(ctx, covered))
+    run.result.notes.extend(moves.unmentioned_agents(ctx))
     is_whole = covered == ctx.ids()
     if is_whole and not run.troubles:
         with suppress(SoulgitError):  # then the next restore only overstates how long its edit was live

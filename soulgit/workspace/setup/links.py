@@ -33,6 +33,7 @@ def unlink(tx: Transaction) -> Unlinked:
         linked = ", ".join(ctx.machine.linked())
         hint = f"choose from {linked}" if linked else "`soulgit adopt` makes a link"
         raise SoulgitError("not_linked", f"{name} is not linked to a file", hint)
+    ctx.machine.move_kept_evidence(name, None)
     ctx.machine.set_link(name, None)
     ctx.machine.set_places(name, {})
     ctx.machine.placements.forget(name, "link")

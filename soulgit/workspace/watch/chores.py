@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from soulgit.errors import SoulgitError
 from soulgit.results import explained
@@ -43,12 +44,32 @@ def repeating(ctx: Context, chores: Mapping[Chore, float | None], report: Callab
             thread.join(3)
 
 
-def reflect_all(ctx: Context) -> Iterator[Report]:
-    from soulgit.workspace.review.reflecting import reflect
+def check_model(model: str | None, interval: float | None) -> None:
+    """A model that could never be asked is refused at the start, while someone is there to read why."""
+    if not model:
+        return
+    from soulgit.workspace.reflecting.reflect import require_endpoint
+
+    if not interval:
+        raise SoulgitError("usage", "a watcher asks its model only when it reflects", "add `--reflect 1d`")
+    try:
+        require_endpoint(model)
+    except SoulgitError as error:
+        if error.code != "usage":
+            raise
+        raise SoulgitError(error.code, error.message, "set SOULGIT_ENDPOINT, or use `--model runtime`") from None
+
+
+def reflecting(model: str | None) -> Chore:
+    return partial(_reflect_all, model=model)
+
+
+def _reflect_all(ctx: Context, model: str | None) -> Iterator[Report]:
+    from soulgit.workspace.reflecting.reflect import reflect_unattended
 
     for name in ctx.covered():
         try:
-            result = reflect(ctx.using(name))
+            result, account = reflect_unattended(ctx.using(name), model)
         except SoulgitError as error:
             yield notice(ctx, "problem", f"{name}: could not reflect: {explained(error)}", name)
             continue
@@ -56,6 +77,8 @@ def reflect_all(ctx: Context) -> Iterator[Report]:
             yield notice(ctx, "reflect", f"{name}: reflection committed v{result.version.version}", name)
         yield from (proposal_event(ctx, proposal, "from reflection") for proposal in result.proposals)
         yield from (notice(ctx, "problem", f"{name}: {problem}", name) for problem in result.problems)
+        if account:
+            yield account
 
 
 def pull_and_push(ctx: Context) -> Iterator[Report]:

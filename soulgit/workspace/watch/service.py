@@ -7,12 +7,16 @@ from soulgit.machine.service import Service
 from soulgit.workspace.core.context import require_creator
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard.settings import Duration, seconds_in
+from soulgit.workspace.watch.chores import check_model
 
 
 @transaction
-def install_watch(tx: Transaction, *, reflect: Duration | None, remote: Duration | None) -> Service:
+def install_watch(
+    tx: Transaction, *, reflect: Duration | None, remote: Duration | None, model: str | None = None
+) -> Service:
     ctx = tx.context
     require_creator(ctx.role, "install the watcher")
+    check_model(model, seconds_in(reflect))
     notes = []
     if ctx.chosen:
         notes.append(f"a workspace has one watcher, so it guards every personality, not only {ctx.personality}")
@@ -20,6 +24,8 @@ def install_watch(tx: Transaction, *, reflect: Duration | None, remote: Duration
     for option, interval in (("--reflect", reflect), ("--remote", remote)):
         if seconds := seconds_in(interval):
             arguments += [option, "".join(interval.split()) if isinstance(interval, str) else f"{seconds:f}s"]
+    if model:
+        arguments += ["--model", model]
     installed = service.install(ctx.path, arguments)
     with ctx.machine.state.edit() as state:
         state["service"] = installed.file

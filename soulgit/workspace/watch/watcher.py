@@ -34,13 +34,16 @@ _LONGEST_PAUSE_STEP_SECONDS = 60
 _OPEN_FILE_SECONDS = 1
 
 
-def watch(ctx: Context, reflect: float | None, remote: float | None, stop: threading.Event | None) -> Iterator[Report]:
+def watch(
+    ctx: Context, reflect: float | None, remote: float | None, stop: threading.Event | None, model: str | None = None
+) -> Iterator[Report]:
+    chores.check_model(model, reflect)
     stop = stop or threading.Event()
     reports: SimpleQueue[Report] = SimpleQueue()
     only = ctx.personality if ctx.chosen else ""
     # The watcher lets go of its lock first, so that it never claims to guard while it waits for a chore to end.
     with ExitStack() as slow, ctx.machine.health.watching(only), closing(_Watcher(ctx)) as watcher:
-        intervals: dict[chores.Chore, float | None] = {chores.reflect_all: reflect, chores.pull_and_push: remote}
+        intervals: dict[chores.Chore, float | None] = {chores.reflecting(model): reflect, chores.pull_and_push: remote}
         slow.enter_context(chores.repeating(ctx, intervals, reports.put))
         while not stop.is_set():
             yield from watcher.sync()

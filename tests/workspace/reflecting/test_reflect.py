@@ -1,21 +1,8 @@
-import json
 import shutil
 
 import pytest
 
 from soulgit import SoulgitError, Workspace, validate
-
-
-@pytest.fixture
-def evidence(home):
-    file = home / "evidence.jsonl"
-
-    def add(*records):
-        with file.open("a") as stream:
-            stream.writelines(json.dumps(record) + "\n" for record in records)
-        return file
-
-    return add
 
 
 def tool(name):
