@@ -96,7 +96,9 @@ class Score:
 class Event:
     """Something that the creator should hear of. The notify command receives each as JSON."""
 
-    event: Literal["proposal", "restore", "quarantine", "kept", "approved", "unguarded", "setting", "account"]
+    event: Literal[
+        "proposal", "restore", "quarantine", "kept", "approved", "unguarded", "setting", "account", "reminder", "test"
+    ]
     personality: str
     """Empty for an `unguarded` that concerns the whole workspace."""
     time: str
@@ -115,6 +117,8 @@ class Event:
     summary: list[str] = field(default_factory=list)
     version: Version | None = None
     """For `kept` and `approved`."""
+    advice: list[str] = field(default_factory=list)
+    """What else the creator should do. Messages carry it as it is, so whatever others wrote in it must be defused."""
 
 
 def explained(error: Exception) -> str:

@@ -1,4 +1,4 @@
-"""The process that hands the outbox's events to the notify command. It reads its job as JSON from stdin."""
+"""The process that empties one channel of the outbox. It reads its job as JSON from stdin."""
 
 import json
 import os
@@ -6,53 +6,94 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from filelock import FileLock
 
+from soulgit.machine.message_queue import MessageQueue, news_in
+from soulgit.machine.messages import message_of
+from soulgit.machine.spool import Spool
+from soulgit.machine.urls import send_to
+
 
 class Job(NamedTuple):
+    name: str
+    """What `status` calls the channel."""
     folder: str
     workspace: str
-    command: str
+    takes_messages: bool
+    command: str | None
+    url: str | None
     timeout: float
+    longest_wait: float
+    """A message that is due later than this is left for another courier."""
     unsaved: list[str]
-    """Events that come after those on disk."""
+    """Items that come after those on disk."""
 
 
 def deliver(job: Job) -> bool:
-    """Send in order, and stop at the first failure. True if the unsaved events went out too."""
-    folder = Path(job.folder)
+    """Send in order, and stop at the first failure. True if the unsaved items went out too."""
+    spool = MessageQueue(Path(job.folder)) if job.takes_messages else Spool(Path(job.folder))
     # The queue is looked at again once the lock is free: another courier may have left on finding it taken.
-    while any(folder.glob("*.json")):
+    while _has_work(job, spool):
         try:
-            with FileLock(folder / "lock", timeout=0):
-                for file in sorted(folder.glob("*.json")):
-                    if not _send(job, file.read_bytes()):
-                        return False
-                    file.unlink()
+            with FileLock(spool.folder / "lock", timeout=0):
+                if not _send_next(job, spool):
+                    return False
         except TimeoutError:
             return False
         except OSError:
             break  # a folder that cannot be changed must not hold back the news of that
-    return all(_send(job, line.encode()) for line in job.unsaved)
-
-
-def _send(job: Job, event: bytes) -> bool:
-    failure = _run(job, event)
-    note = Path(job.folder, "failed")
-    with suppress(OSError):
+    texts = job.unsaved
+    if job.takes_messages:
+        texts = [message_of([news_in(item) for item in job.unsaved])]
+    for text in filter(None, texts):
+        failure = _send(job, text)
+        spool.note_failure(failure)
         if failure:
-            note.write_text(f"the notify command {failure} at {time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())}")
-        else:
-            note.unlink(missing_ok=True)
+            return False
+    return True
+
+
+def _has_work(job: Job, spool: Spool) -> bool:
+    if not isinstance(spool, MessageQueue):
+        return bool(spool.files())
+    wait = spool.due_in()
+    return wait is not None and wait <= job.longest_wait
+
+
+def _send_next(job: Job, spool: Spool) -> bool:
+    """False after a failure."""
+    if not isinstance(spool, MessageQueue):
+        for file in spool.files():
+            failure = _send(job, file.read_text())
+            spool.note_failure(failure)
+            if failure:
+                return False
+            file.unlink()
+        return True
+    message = spool.take()
+    if message is None:
+        time.sleep(min(max(spool.due_in() or 0, 0), 1))
+        return True
+    failure = _send(job, message.text)
+    if failure:
+        spool.failed(message.id, failure, back_off=False)  # the watcher spaces the couriers out
+    else:
+        spool.sent(message.id)
     return failure is None
 
 
-def _run(job: Job, event: bytes) -> str | None:
-    """What went wrong, if anything. The event goes to the command's stdin, never into its text."""
+def _send(job: Job, text: str) -> str | None:
+    """What went wrong, if anything."""
+    failure = send_to(job.url, text) if job.url else _run(job, text.removesuffix("\n") + "\n")
+    return failure and f"{job.name} {failure}"
+
+
+def _run(job: Job, text: str) -> str | None:
+    """The text goes to the command's stdin, never into the command itself."""
+    assert job.command
     folder = job.workspace if Path(job.workspace).is_dir() else None
     try:
         process = subprocess.Popen(job.command, shell=True, cwd=folder, stdin=subprocess.PIPE, start_new_session=True)
@@ -60,7 +101,7 @@ def _run(job: Job, event: bytes) -> str | None:
         return f"could not start ({error.strerror})"
     with process:
         try:
-            process.communicate(event, job.timeout)
+            process.communicate(text.encode(errors="replace"), job.timeout)
         except subprocess.TimeoutExpired:
             if hasattr(os, "killpg"):
                 os.killpg(process.pid, signal.SIGKILL)

@@ -1,19 +1,26 @@
-"""Notifications wait here, on disk and in order, until the notify command has taken them.
+"""What the creator is to hear waits here, on disk and in order, until each channel has taken it.
 
-A process of its own, the courier, runs the command. So a command that hangs holds up neither the guard nor its stop.
+Every channel has a folder of its own, so none waits for another. A runtime's plugin empties its chat's. Each of the
+others has a process of its own, a courier, so one that hangs holds up neither the guard nor its stop.
 """
 
 import json
+import os
 import sys
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from soulgit.errors import SoulgitError
+from soulgit.machine.message_queue import MessageQueue
+from soulgit.machine.messages import News, message_of
+from soulgit.machine.spool import Spool
+from soulgit.machine.urls import load_urls
 from soulgit.results import Event, to_json
-from soulgit.store.files import read_file, replace_file, writing_to
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -21,111 +28,206 @@ if TYPE_CHECKING:
 TIMEOUT_SECONDS = 20.0
 """How long the notify command may take for one event."""
 PATIENCE_SECONDS = 5.0
-"""How long a command that has done its work stays, to be able to say whether the creator was told."""
+"""How long a command that has done its work stays, to be able to say whether the notify command took its events."""
+_COURIER_WAIT_SECONDS = 60
+_OVERDUE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class ChannelStatus:
+    name: str
+    waiting: int
+    problem: str | None
+
+
+@dataclass
+class _Channel:
+    spool: Spool
+    name: str = ""
+    command: str | None = None
+    url: str | None = None
+    chat_of: tuple[str, ...] = ()
+    """The personalities whose gateway takes these messages."""
+    courier: "Popen[bytes] | None" = None
+    handed: int = 0
+    """How many unsaved items the courier has."""
+
+    def is_sending(self) -> bool:
+        if self.courier is None:
+            return False
+        if self.courier.poll() is None:
+            return True
+        if self.courier.returncode == 0:
+            del self.spool.unsaved[: self.handed]
+        self.courier = None
+        return False
+
+    def add(self, item: str) -> None:
+        # While a courier has unsaved items in hand, saving them too would send them twice.
+        are_in_hand = self.is_sending() and bool(self.spool.unsaved)
+        self.spool.unsaved.append(item)
+        if not are_in_hand:
+            self.spool.save()
+
+    def is_due(self, within: float) -> bool:
+        if self.spool.unsaved or not isinstance(self.spool, MessageQueue):
+            return self.spool.count() > 0
+        wait = self.spool.due_in()
+        return wait is not None and wait <= within
+
+    def problem(self) -> str | None:
+        """A message that is only settling is no problem."""
+        if not self.spool.count():
+            return None
+        if failure := self.spool.failure():
+            return f"{self.name}: {failure}" if self.chat_of else failure
+        if not self.is_due(-_OVERDUE_SECONDS):
+            return None
+        if self.chat_of:
+            return f"{self.name} has not taken it; is its gateway running, with the plugin?"
+        return f"{self.name} has not finished yet"
 
 
 class Outbox:
-    def __init__(self, local: Path, workspace: Path, setting: Callable[[str], Any]) -> None:
-        self._folder = local / "outbox"
-        self.failure_file = self._folder / "failed"
-        """The courier writes here why its last try failed."""
-        self._workspace = workspace
-        self._setting = setting
-        self._command: str | None = None
-        self._unsaved: list[str] = []
-        """Events that could not be written, as on a full disk. The courier is handed them directly."""
-        self._courier: tuple[Popen[bytes], int] | None = None
-        """The one that runs, and how many unsaved events it has."""
+    def __init__(self, local: Path, workspace: Path, state: Callable[[], dict[str, Any]]) -> None:
+        self._local, self._workspace, self._state = local, workspace, state
+        self._known: dict[str, _Channel] = {}
         self.patience = PATIENCE_SECONDS
+        self.is_answering_chat = False
+        """A chat command is at work, whose reply tells the chat of what it approves."""
 
     @property
-    def command(self) -> str | None:
-        """If the settings are gone or spoilt, the last command that was known can still say so."""
-        with suppress(SoulgitError):
-            if self._folder.parent.is_dir():
-                self._command = self._setting("notify")
-        return self._command
+    def has_channel(self) -> bool:
+        return bool(self._channels())
 
-    def add(self, event: Event) -> None:
-        if not self.command:
-            return
-        line = json.dumps({"workspace": str(self._workspace), **to_json(event)}) + "\n"
-        # While a courier has unsaved events in hand, saving them too would send them twice.
-        are_in_hand = self.is_sending() and bool(self._unsaved)
-        self._unsaved.append(line)
-        if not are_in_hand:
-            self._save()
+    def chat(self, personality: str) -> MessageQueue | None:
+        """For the runtime's plugin to empty. Agents of one gateway share it."""
+        for channel in self._channels():
+            if personality in channel.chat_of and isinstance(channel.spool, MessageQueue):
+                return channel.spool
+        return None
+
+    def add(self, event: Event, news: News | None) -> None:
+        for channel in self._channels():
+            if not isinstance(channel.spool, MessageQueue):
+                text = message_of([news]) if news else ""
+                keys = {"workspace": str(self._workspace), **to_json(event), "text": text or None}
+                channel.add(json.dumps(keys) + "\n")
+            elif news and self._is_for(channel, event):
+                channel.add(json.dumps(asdict(news)))
 
     def waiting(self) -> int:
-        return len(self._files()) + len(self._unsaved) if self.command else 0
+        return sum(channel.spool.count() for channel in self._channels())
+
+    def has_failed(self) -> bool:
+        """It opens no file."""
+        return any(channel.spool.failure_file.exists() for channel in self._known.values())
 
     def is_sending(self) -> bool:
-        if self._courier is None:
-            return False
-        process, handed = self._courier
-        if process.poll() is None:
-            return True
-        if process.returncode == 0:
-            del self._unsaved[:handed]
-        self._courier = None
-        return False
+        """Whether all that waits is in a courier's hands."""
+        waiting = [channel for channel in self._channels() if channel.spool.count()]
+        return bool(waiting) and all(channel.is_sending() for channel in waiting)
 
     def send(self) -> None:
-        """Start a courier if anything waits, and give it `patience` seconds."""
-        if self.is_sending() or not self.waiting():
-            return
-        import subprocess
-
-        self._save()
-        job = {
-            "folder": str(self._folder),
-            "workspace": str(self._workspace),
-            "command": self.command,
-            "timeout": TIMEOUT_SECONDS,
-            "unsaved": self._unsaved,
-        }
-        program = [sys.executable, "-P", "-m", "soulgit.machine.courier"]
-        quiet = subprocess.DEVNULL
-        # The events stay where they are if no courier can be started, or if it takes longer.
-        with suppress(OSError, subprocess.TimeoutExpired):
-            process = subprocess.Popen(
-                program, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
-            )
-            self._courier = process, len(self._unsaved)
-            assert process.stdin
-            with process.stdin:
-                process.stdin.write(json.dumps(job).encode())
-            process.wait(self.patience)
-        self.is_sending()
+        """Start a courier for each channel that needs one, and give the notify command `patience` seconds."""
+        started = [channel for channel in self._channels() if self._start_courier(channel)]
+        end = time.monotonic() + self.patience
+        for channel in started:
+            # Nobody stays for a message, which takes seconds to settle.
+            while type(channel.spool) is Spool and channel.is_sending() and time.monotonic() < end:
+                time.sleep(0.005)
 
     def failure(self) -> str | None:
         """Why the last try failed, while anything still waits."""
-        if not self.waiting():
-            return None
-        return (read_file(self.failure_file) or b"").decode(errors="replace") or None
+        return next((channel.problem() for channel in self._channels() if channel.spool.failure()), None)
 
-    def report(self) -> str | None:
-        """A line for the creator, until everything is delivered."""
-        count = self.waiting()
-        if not count:
-            return None
-        waits = "1 notification waits" if count == 1 else f"{count} notifications wait"
-        return f"{waits} to be sent: {self.failure() or 'the notify command has not finished yet'}"
+    def statuses(self) -> list[ChannelStatus]:
+        return [ChannelStatus(channel.name, channel.spool.count(), channel.problem()) for channel in self._channels()]
 
-    def clear(self) -> None:
-        with writing_to(self._folder):
-            for file in (*self._files(), self.failure_file):
-                file.unlink(missing_ok=True)
+    def reports(self) -> list[str]:
+        """A line for each channel that is behind."""
+        lines = []
+        for status in self.statuses():
+            waits = "1 notification waits" if status.waiting == 1 else f"{status.waiting} notifications wait"
+            if status.problem:
+                lines.append(f"{waits} to be sent: {status.problem}")
+        return lines
 
-    def _files(self) -> list[Path]:
-        return sorted(self._folder.glob("*.json"))
+    def tidy(self) -> None:
+        """Drop what waited for a channel that is no longer there."""
+        root = self._local / "outbox"
+        used = {channel.spool.folder for channel in self._channels()}
+        for folder in {root, *root.glob("*/")} - used:
+            Spool(folder).clear()
 
-    def _save(self) -> None:
-        with suppress(SoulgitError, OSError):
-            while self._unsaved:
-                self._folder.mkdir(mode=0o700, exist_ok=True)
-                # The clock may be set back, and the order must hold all the same.
-                last = [int(file.stem) for file in self._files()[-1:] if file.stem.isdigit()]
-                number = max([time.time_ns() - 1, *last]) + 1
-                replace_file(self._folder / f"{number:020}.json", self._unsaved[0].encode(), mode=0o600)
-                del self._unsaved[0]
+    def _is_for(self, channel: _Channel, event: Event) -> bool:
+        if not channel.chat_of:
+            return True
+        if self.is_answering_chat and event.event == "approved":
+            return False
+        return event.personality in ("", *channel.chat_of)
+
+    def _start_courier(self, channel: _Channel) -> bool:
+        if channel.is_sending():
+            return False
+        channel.spool.save()
+        if not (channel.command or channel.url) or not channel.is_due(_COURIER_WAIT_SECONDS):
+            return False
+        import subprocess
+
+        job = {
+            "name": channel.name,
+            "folder": str(channel.spool.folder),
+            "workspace": str(self._workspace),
+            "takes_messages": isinstance(channel.spool, MessageQueue),
+            "command": channel.command,
+            "url": channel.url,
+            "timeout": TIMEOUT_SECONDS,
+            "longest_wait": _COURIER_WAIT_SECONDS,
+            "unsaved": channel.spool.unsaved,
+        }
+        program = [sys.executable, "-P", "-m", "soulgit.machine.courier"]
+        quiet = subprocess.DEVNULL
+        with suppress(OSError):  # everything stays where it is
+            process = subprocess.Popen(
+                program, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True
+            )
+            channel.courier, channel.handed = process, len(channel.spool.unsaved)
+            assert process.stdin
+            with process.stdin:
+                process.stdin.write(json.dumps(job).encode())
+        return True
+
+    def _channels(self) -> list[_Channel]:
+        """If the settings are gone or spoilt, the channels that were last known can still say so."""
+        with suppress(SoulgitError):
+            if self._local.is_dir():
+                self._known = self._configured(self._state())
+        return list(self._known.values())
+
+    def _configured(self, state: dict[str, Any]) -> dict[str, _Channel]:
+        settings, found = state.get("settings", {}), {}
+
+        def channel(folder: str) -> _Channel:
+            kind = MessageQueue if folder else Spool
+            found[folder] = self._known.get(folder) or _Channel(kind(self._local / "outbox" / folder))
+            return found[folder]
+
+        if settings.get("notify"):
+            own = channel("command" if settings.get("notify-format") == "text" else "")
+            own.name, own.command = "the notify command", settings["notify"]
+        urls: list[str] = []
+        if settings.get("notify-url"):
+            with suppress(SoulgitError):  # another account cannot read them, and leaves the sending to the watcher
+                urls = load_urls(self._local)
+        for index, shown in enumerate(settings.get("notify-url", "").split()):
+            own = channel(f"url-{index + 1}")
+            own.name, own.url = f"notify-url {shown}", urls[index] if index < len(urls) else None
+        gateways: dict[tuple[str, str], list[str]] = {}
+        for name, link in state.get("links", {}).items():
+            if name in state.get("chats", {}):
+                gateways.setdefault((link["runtime"], link["home"]), []).append(name)
+        for (runtime, home), names in gateways.items():
+            own = channel(f"chat-{runtime}-{zlib.crc32(os.fsencode(home)):08x}")
+            own.name, own.chat_of = f"the chat of {', '.join(names)}", tuple(names)
+        return found

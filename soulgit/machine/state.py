@@ -11,6 +11,7 @@ from soulgit.machine.health import Health
 from soulgit.machine.json_file import JsonFile
 from soulgit.machine.outbox import Outbox
 from soulgit.machine.placements import Placements
+from soulgit.machine.reminders import Reminders
 from soulgit.store.files import writing_to
 
 Mode = Literal["guard", "observe"]
@@ -42,10 +43,11 @@ class Machine:
     def __init__(self, folder: Path, workspace: Path) -> None:
         self.folder = folder
         self.state = JsonFile(folder / "machine.json")
-        """`links`, `places`, `modes`, `reflections`, `mentioned`, `settings`, `active` and `service`."""
+        """`links`, `places`, `modes`, `chats`, `reflections`, `mentioned`, `settings`, `active` and `service`."""
         self.placements = Placements(folder / "placed.json")
         self.health = Health(folder)
-        self.outbox = Outbox(folder, workspace, self.setting)
+        self.outbox = Outbox(folder, workspace, self.state.read)
+        self.reminders = Reminders(folder / "reminders.json")
 
     def linked(self) -> list[str]:
         return list(self.state.read().get("links", {}))
@@ -107,6 +109,15 @@ class Machine:
                 shutil.copytree(folder, self.kept_evidence(new), dirs_exist_ok=True)
             shutil.rmtree(folder)
 
+    def set_chat(self, personality: str, is_on: bool) -> None:
+        """Whether messages wait for the plugin in this agent's gateway."""
+        with self.state.edit() as state:
+            if is_on:
+                state.setdefault("chats", {})[personality] = True
+            else:
+                state.get("chats", {}).pop(personality, None)
+        self.outbox.tidy()
+
     def active(self) -> str | None:
         active: str | None = self.state.read().get("active")
         return active
@@ -147,7 +158,7 @@ class Machine:
         self.placements.rename(old, new, tip)
         self.move_kept_evidence(old, new)
         with self.state.edit() as state:
-            for table in (state.get(name, {}) for name in ("links", "places", "modes", "reflections")):
+            for table in (state.get(name, {}) for name in ("links", "places", "modes", "chats", "reflections")):
                 entry = table.pop(old, None)
                 if entry and new:
                     table[new] = entry

@@ -1,3 +1,4 @@
+import sys
 from typing import Annotated
 
 import typer
@@ -12,7 +13,9 @@ def run(
         str | None,
         typer.Argument(metavar="NAME", help="A setting; a bare `config` lists them."),
     ] = None,
-    value: Annotated[str | None, typer.Argument(metavar="VALUE", help="By default, show it.")] = None,
+    value: Annotated[
+        str | None, typer.Argument(metavar="VALUE", help="By default, show it. `-` reads it from stdin.")
+    ] = None,
     unset: Annotated[bool, typer.Option("--unset", help="Remove the setting.")] = False,
 ) -> None:
     """Show or change this machine's settings. They are never committed."""
@@ -22,6 +25,8 @@ def run(
         raise SoulgitError("usage", "`--unset` takes a name and no value", "try `soulgit config notify --unset`")
     ws = open_workspace()
     name = None if name is None else setting_name(name)
+    if value == "-":
+        value = _typed_secret(f"{name}: ")
     if name and (unset or value is not None):
         ws.configure(name, value)
         if name == "signers" and value and (since := ws.settings()["signers-since"]):
@@ -31,6 +36,13 @@ def run(
         emit({"settings": settings}, lambda: [] if settings[name] is None else [_text(settings[name])])
     else:
         emit({"settings": settings}, lambda: table((key, _text(found)) for key, found in settings.items()))
+
+
+def _typed_secret(prompt: str) -> str:
+    """This way it is in no shell's history, and on no screen."""
+    from getpass import getpass
+
+    return (getpass(prompt) if sys.stdin.isatty() else sys.stdin.read()).strip()
 
 
 def _text(value: str | bool | None) -> Span:

@@ -22,6 +22,7 @@ from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import open_proposal
 
+_MOMENT_SECONDS = 10
 _TEXTS_COUNTED = 20
 _LARGEST_COPY = 64 * 2**20
 
@@ -120,9 +121,11 @@ def report_restore(
     if since:
         what = "it may have been gone" if file.state == "missing" else "the unapproved text may have been live"
         lines.append(f"{what} for {duration((now - since).total_seconds(), at_least=True)}")
-    link = file.place.link
+    link, advice = file.place.link, []
     if link and file.state != "retouched" and (note := runtimes.restore_note(link.runtime)):
         lines.append(note.rstrip("."))
+        if since is None or (now - since).total_seconds() > _MOMENT_SECONDS:
+            advice.append(note)
     ctx.emit(
         Event(
             "restore",
@@ -137,6 +140,7 @@ def report_restore(
             path=file.name,
             cause=(kept.cause if kept else None) or (proposal.cause if proposal else None),
             summary=proposal.summary if proposal else [],
+            advice=advice,
         )
     )
 

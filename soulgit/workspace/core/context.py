@@ -142,8 +142,22 @@ class Context:
 
     def emit(self, event: Event) -> None:
         """Tell the creator. The event is on disk at once, and is sent when the transaction ends."""
+        earlier = list(self.events)
         self.events.append(event)
-        self.machine.outbox.add(event)
+        if not self.machine.outbox.has_channel:
+            return
+        from soulgit.machine.news import Reporter, weakens
+
+        self.machine.outbox.add(
+            event, Reporter(self.machine, self.path, self.short_id, self.now()).news(event, earlier)
+        )
+        if event.event == "proposal" and event.proposal and weakens(event.proposal.summary, event.proposal.paths):
+            self.machine.reminders.add(event.proposal.id, self.now())
+
+    def short_id(self, commit: str) -> str:
+        """As few characters as name a proposal or a version today, to be typed on a phone."""
+        prefixes = (commit[:length] for length in range(4, 12))
+        return next((short for short in prefixes if (self.store.git.revision(short) or "").startswith(commit)), commit)
 
     def _no_personality(self, cause: str) -> SoulgitError:
         hint = "run `soulgit adopt` or `soulgit personality create`"

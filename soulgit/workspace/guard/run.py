@@ -21,6 +21,8 @@ class SyncResult:
     """Why a file is not guarded. One file's problem never stops the others."""
     recorded: list[Version] = field(default_factory=list)
     """The edits that the policy kept."""
+    to_send: int = 0
+    """How many notifications and reminders a later sync may have to send."""
 
 
 @dataclass

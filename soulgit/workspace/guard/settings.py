@@ -7,7 +7,9 @@ from datetime import timedelta
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
+from soulgit.machine import urls
 from soulgit.machine.folders import StrPath
+from soulgit.machine.phone import checked_origin
 from soulgit.machine.state import EVERY_PERSONALITY
 from soulgit.results import Event
 from soulgit.soul.stamps import rfc3339
@@ -17,7 +19,10 @@ from soulgit.workspace.core.transaction import Transaction, transaction
 Duration = str | float | timedelta
 """As typed, like `30m` or `1h30m`, or a number of seconds."""
 
-SETTINGS = ("notify", "owners", "sign", "signing-key", "signers", "signers-since", "trusted-remote")
+SETTINGS = (
+    *("notify", "notify-format", "notify-url", "owners", "serve-url"),
+    *("sign", "signing-key", "signers", "signers-since", "trusted-remote"),
+)
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([smhd]) ?"
 _LONGEST = timedelta(days=3650)
@@ -74,8 +79,10 @@ def configure(tx: Transaction, name: str, value: StrPath | bool | None) -> str |
         if name == "signers" and stored:
             # What is approved today was approved before anyone had to sign.
             settings.setdefault("signers-since", ctx.store.tip())
-    if name == "notify" and stored is None:
-        ctx.machine.outbox.clear()
+    if name == "notify-url" and stored is None:
+        urls.save_urls(ctx.machine.folder, [])
+    if name.startswith("notify"):
+        ctx.machine.outbox.tidy()
     if name == "owners":
         ctx.emit(Event("setting", "", rfc3339(ctx.now()), f"{ctx.path}: the owners are now {stored or 'nobody'}"))
     return stored
@@ -85,7 +92,17 @@ def _checked(ctx: Context, name: str, text: str) -> str | bool:
     if not text.strip() or "\0" in text:
         raise SoulgitError("usage", f"`{name}` needs a value", f"to remove it, run `soulgit config {name} --unset`")
     if name == "owners":
-        return _owners(text)
+        return checked_owners(text)
+    if name == "notify-url":
+        found = urls.checked_urls(text)
+        urls.save_urls(ctx.machine.folder, found)
+        return urls.shown(found)
+    if name == "notify-format":
+        if text.strip().lower() not in ("json", "text"):
+            raise SoulgitError("usage", f"`notify-format` cannot be {text!r}", "give json or text")
+        return text.strip().lower()
+    if name == "serve-url":
+        return checked_origin(text)
     if name == "sign":
         if (value := _BOOLEANS.get(text.strip().lower())) is None:
             raise SoulgitError("usage", f"`sign` cannot be {text!r}", "give true or false")
@@ -102,7 +119,7 @@ def _checked(ctx: Context, name: str, text: str) -> str | bool:
     return text
 
 
-def _owners(text: str) -> str:
+def checked_owners(text: str) -> str:
     """Ids, never names: anyone can choose a name."""
     owners = [word for word in re.split(r"[,;\s]+", text) if word]
     for index, owner in enumerate(owners):
@@ -139,6 +156,8 @@ def _remote_named(ctx: Context, text: str) -> str:
 def setting_name(name: str) -> str:
     if (known := name.strip().lower().replace("_", "-")) in SETTINGS:
         return known
+    if "://" in name:  # perhaps with a secret, which is not to be echoed
+        raise SoulgitError("usage", "a URL is not a setting's name", "try `soulgit config notify-url URL`")
     hint = "use `soulgit mode`" if known == "mode" else f"choose from {', '.join(SETTINGS)}"
     raise SoulgitError("usage", f"{name!r} is not a setting", hint)
 

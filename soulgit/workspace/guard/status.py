@@ -9,6 +9,7 @@ from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.machine import service
 from soulgit.machine.health import Trouble
+from soulgit.machine.outbox import ChannelStatus
 from soulgit.results import duration, explained
 from soulgit.soul.finding import Finding
 from soulgit.soul.stamps import rfc3339
@@ -89,6 +90,8 @@ class Status:
     """Where no watcher runs: how many seconds apart the syncs come, if they recur."""
     undelivered: int = 0
     """How many notifications wait to be sent."""
+    channels: list[ChannelStatus] = field(default_factory=list)
+    """Where they go."""
 
 
 def status(ctx: Context) -> Status:
@@ -112,6 +115,7 @@ def status(ctx: Context) -> Status:
         unguarded=unguarded,
         sync_every=round(period) if period else None,
         undelivered=ctx.machine.outbox.waiting(),
+        channels=ctx.machine.outbox.statuses(),
     )
 
 
@@ -135,8 +139,7 @@ def _troubles(ctx: Context, covered: list[str]) -> list[str]:
 
 def _notes(ctx: Context, covered: list[str]) -> Iterator[str]:
     store, machine = ctx.store, ctx.machine
-    if report := machine.outbox.report():
-        yield report
+    yield from machine.outbox.reports()
     yield from hazards.warnings(ctx, covered)
     yield from service.faults(ctx.path, machine.state.read().get("service"))
     yield from moves.new_agents(ctx)

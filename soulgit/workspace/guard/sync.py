@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import replace
 
 from soulgit.errors import SoulgitError
 from soulgit.machine import registry
@@ -12,6 +13,7 @@ from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard import hazards, moves
 from soulgit.workspace.guard.enforcing import sync_personality
+from soulgit.workspace.guard.reminding import remind
 from soulgit.workspace.guard.renames import follow_renames
 from soulgit.workspace.guard.run import Sync, SyncResult
 
@@ -32,9 +34,9 @@ def sync(ctx: Context, run: Sync | None = None) -> SyncResult:
     result.proposals.extend(event.proposal for event in ctx.events if event.event == "proposal" and event.proposal)
     if run.is_waiting and not run.by_watcher:
         result.notes.append("a program still has an edited file open; a later sync deals with that edit")
-    if not run.by_watcher and (report := ctx.machine.outbox.report()):
-        result.notes.append(report)
-    return result
+    if not run.by_watcher:
+        result.notes.extend(ctx.machine.outbox.reports())
+    return replace(result, to_send=ctx.machine.outbox.waiting() + len(ctx.machine.reminders.times()))
 
 
 @transaction
@@ -55,6 +57,7 @@ def _sync_all(tx: Transaction, run: Sync) -> None:
         run.fail("", hazard)
     run.result.notes.extend(hazards.warnings(ctx, covered))
     run.result.notes.extend(moves.unmentioned_agents(ctx))
+    remind(ctx)
     is_whole = covered == ctx.ids()
     if is_whole and not run.troubles:
         with suppress(SoulgitError):  # then the next restore only overstates how long its edit was live

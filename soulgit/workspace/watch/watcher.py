@@ -31,6 +31,7 @@ _GIT_PATIENCE_SECONDS = 5
 _LONGEST_RETRY_SECONDS = 60
 _LONGEST_RESEND_SECONDS = 300
 _LONGEST_PAUSE_STEP_SECONDS = 60
+_LONGEST_REMINDER_STEP_SECONDS = 3600
 _OPEN_FILE_SECONDS = 1
 
 
@@ -94,7 +95,7 @@ class _Watcher:
         self._beat()
         if self._resend_at == math.inf and ctx.machine.outbox.waiting():
             self._resend_at = time.monotonic()
-        if ctx.machine.outbox.command:
+        if ctx.machine.outbox.has_channel:
             self._lookout.post()
 
         notes, problems = result.notes, result.problems + list(filter(None, [self._send_failure]))
@@ -135,7 +136,7 @@ class _Watcher:
         if time.monotonic() - self._beaten < health.BEAT_SECONDS:
             return False
         self._beat()
-        if self._resend_at == math.inf and ctx.machine.outbox.failure_file.exists():
+        if self._resend_at == math.inf and ctx.machine.outbox.has_failed():
             self._resend_at = time.monotonic()  # another command could not deliver its news
         return not self._is_at_home() or (not self._failures and hazards.is_full(ctx.store.local))
 
@@ -170,6 +171,8 @@ class _Watcher:
             waits.append(_OPEN_FILE_SECONDS)
         if self._failures:
             waits.append(_backoff(self._failures, _LONGEST_RETRY_SECONDS))
+        for due in ctx.machine.reminders.times().values():
+            waits.append(min(max(due - time.time(), _LONGEST_RETRY_SECONDS), _LONGEST_REMINDER_STEP_SECONDS))
         with suppress(SoulgitError):
             for name in self._announced or ():
                 if until := ctx.machine.mode(name, self._began)[1]:

@@ -57,6 +57,7 @@ def test_settings_are_stored_whole_and_never_committed(ws, cli, put, git):
     cli("config", "signers-since", "v1"), cli("config", "trusted-remote", "origin")
     assert cli("config", "--json").json["settings"] == {
         "notify": "cat",
+        **dict.fromkeys(["notify-format", "notify-url", "serve-url"]),
         "owners": "telegram:1001,cli",
         "sign": True,
         "signing-key": str(key),

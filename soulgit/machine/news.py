@@ -1,0 +1,183 @@
+"""An event in the words that the creator reads on a phone: what happened, who caused it, and how to answer."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+from soulgit.errors import SoulgitError
+from soulgit.machine.defusing import defused
+from soulgit.machine.details import load_details
+from soulgit.machine.folders import default_folder
+from soulgit.machine.messages import News
+from soulgit.machine.phone import pages_url
+from soulgit.machine.state import Machine
+from soulgit.policy.cause import Cause
+from soulgit.policy.telling import told
+from soulgit.results import Event, Proposal, Version, duration
+
+_CHANGES_SHOWN = 3
+
+
+def weakens(summary: Sequence[str], paths: Sequence[str]) -> bool:
+    return any(_parts(line, paths)[1] == "weakens" for line in summary[:1])
+
+
+class Reporter:
+    def __init__(self, machine: Machine, workspace: Path, short_id: Callable[[str], str], now: datetime) -> None:
+        self._machine, self._workspace, self._short_id, self._now = machine, workspace, short_id, now
+
+    def news(self, event: Event, earlier: Sequence[Event]) -> News | None:
+        """`earlier` are the events of the same transaction. None if they have said it all."""
+        if event.event == "restore" and any(_is_same_edit(other, event) for other in earlier):
+            if event.proposal and event.advice:
+                return News(event.proposal.id, "", event.advice)
+            return None
+        with suppress(SoulgitError):  # the settings may be spoilt, and that may be the news
+            if event.version:
+                return self._of_version(event, event.version)
+            if event.proposal:
+                return self._of_proposal(event, event.proposal)
+        heading, *lines = map(defused, event.lines or [event.message])
+        is_restore = event.event == "restore"
+        key = f"{event.personality} {event.file}" if is_restore else event.message
+        is_grave = event.event in ("unguarded", "quarantine")
+        return News(key, heading, lines, is_grave=is_grave, is_repeat=is_restore)
+
+    def _of_proposal(self, event: Event, proposal: Proposal) -> News:
+        change = f"a change to {_named(proposal.paths or [proposal.path])}"
+        is_edit = proposal.source == "external" or proposal.cause is not None
+        is_open = proposal.state in ("pending", "blocked")
+        if event.event == "reminder":
+            waited = (self._now - datetime.fromisoformat(proposal.time)).total_seconds()
+            what = f"{change} has waited {duration(waited)} for you"
+        elif event.event == "restore":
+            what = f"held back {change} again" if is_open else f"undid {change} that was {proposal.state} before"
+            what += f" ({event.count} times now)" if (event.count or 0) > 1 else ""
+        elif not is_edit:
+            what = f"{'reflection ' if proposal.source == 'reflection' else ''}proposes {change}"
+        elif self._machine.mode(event.personality, self._now)[0] == "observe":
+            what = f"{change} is live, in observe mode, and waits for you"
+        else:
+            what = f"held back {change}"
+        lines = _change_lines(proposal.summary, proposal.paths)
+        if is_edit:
+            # The details that were saved are those of the first time that this text was proposed.
+            commit = proposal.id if event.cause == proposal.cause else None
+            lines.append(self._cause_line(event.cause or Cause(), commit))
+        elif proposal.reason:
+            lines.append(f'Stated reason: "{defused(proposal.reason, 120)}"')
+        if proposal.state == "blocked":
+            lines.append(f"It cannot be approved as it is: {defused(proposal.problems[0], 160)}")
+        return News(
+            proposal.id,
+            f"{event.personality}: {what}",
+            lines + event.advice,
+            self._decision(proposal) if is_open else "",
+            self._listing(event.personality),
+            kind="waiting" if is_open else "other",
+            is_grave=is_open and weakens(proposal.summary, proposal.paths),
+            is_repeat=(event.count or 0) > 1,
+            quotes_held_text=True,
+        )
+
+    def _of_version(self, event: Event, version: Version) -> News:
+        change = f"a change to {_named(version.paths or [version.path])}"
+        lines = _change_lines(version.summary, version.paths)
+        if event.event == "kept":
+            what = f"kept {change}"
+            lines.append(self._cause_line(version.cause or Cause(), version.commit))
+        else:
+            what = f"{change} was approved by {defused(version.approved_by or 'someone', 60)}"
+        return News(
+            version.proposal or version.commit,
+            f"{event.personality}: {what}",
+            lines + event.advice,
+            self._undo(version),
+            self._listing(event.personality),
+            kind="kept",
+            is_grave=weakens(version.summary, version.paths),
+        )
+
+    def _cause_line(self, cause: Cause, commit: str | None) -> str:
+        details = load_details(self._machine, commit) if commit else None
+        if details:
+            details = replace(details, chat=defused(details.chat, 40))
+        safe = replace(
+            cause,
+            sender=cause.sender and defused(cause.sender, 60),
+            channel=cause.channel and defused(cause.channel, 30),
+            read=tuple(defused(source, 60) for source in cause.read),
+        )
+        return told(safe, details, [defused(owner, 60) for owner in self._machine.owners()])
+
+    def _decision(self, proposal: Proposal) -> str:
+        short = self._short_id(proposal.id)
+        can_approve = proposal.state == "pending" and not proposal.conflicts
+        if self._machine.outbox.chat(proposal.personality):
+            return f"/soul {'approve' if can_approve else 'show'} {short}   /soul reject {short}"
+        if pages := pages_url(self._machine):
+            return f"Decide: {pages}/proposals/{proposal.id}"
+        program = self._program()
+        return f"{program} {'approve' if can_approve else 'diff'} {short}   {program} reject {short}"
+
+    def _undo(self, version: Version) -> str:
+        if self._machine.outbox.chat(version.personality):
+            return f"/soul undo {self._short_id(version.commit)}"
+        return f"Undo: {self._program()} revert {version.commit[:12]}"
+
+    def _listing(self, personality: str) -> str:
+        if self._machine.outbox.chat(personality):
+            return "/soul list"
+        pages = pages_url(self._machine)
+        return f"{pages}/" if pages else f"{self._program()} proposals"
+
+    def _program(self) -> str:
+        if self._workspace.resolve() == default_folder().resolve():
+            return "soulgit"
+        return f"soulgit -C {shlex.quote(str(self._workspace))}"
+
+
+def _is_same_edit(earlier: Event, restore: Event) -> bool:
+    if restore.proposal is None:
+        return earlier.event == "quarantine" and earlier.personality == restore.personality
+    return earlier.event == "proposal" and earlier.proposal is not None and earlier.proposal.id == restore.proposal.id
+
+
+def _named(paths: Sequence[str]) -> str:
+    if len(paths) > 2:
+        return f"{_name(paths[0])} and {len(paths) - 1} more files"
+    return " and ".join(map(_name, paths))
+
+
+def _name(path: str) -> str:
+    """An agent can choose a file's name, so one that could be a sentence is quoted."""
+    name = defused(path, 60)
+    return f'"{name}"' if " " in name else name
+
+
+def _change_lines(summary: Sequence[str], paths: Sequence[str]) -> list[str]:
+    lines = []
+    for line in summary[:_CHANGES_SHOWN]:
+        path, flag, rest = _parts(line, paths)
+        start, mark, quoted = rest.partition('"')
+        quoted, _, end = quoted.rpartition('"')
+        quotes = ", ".join(f'"{defused(quote, 100)}"' for quote in quoted.split('", "')) if mark else ""
+        where = f"{_name(path)}:" if path and len(paths) > 1 else ""
+        sign = "!" if flag == "weakens" else "•"
+        lines.append(" ".join(filter(None, [sign, where, defused(start, 100), quotes, defused(end, 40)])))
+    if len(summary) > _CHANGES_SHOWN:
+        lines.append("• and more")
+    return lines
+
+
+def _parts(line: str, paths: Sequence[str]) -> tuple[str, str, str]:
+    """A line of a summary is the path unless it is the soul's, the flag if there is one, and the rest."""
+    path = next((path for path in paths if line.startswith(f"{' '.join(path.split())}: ")), "")
+    line = line.removeprefix(f"{' '.join(path.split())}: ")
+    flag, _, rest = line.partition(": ")
+    if flag in ("weakens", "changed"):
+        return path, flag, rest
+    return path, "", line
