@@ -87,7 +87,12 @@ def fingerprint(path: str, opened: bool) -> tuple[object, ...]:
                 content = hashlib.sha256(file.read(min(own.st_size + 1, _LARGEST_FILE))).digest()
     except OSError as error:
         return 0, error.errno
-    return own.st_ctime_ns, own.st_mtime_ns, own.st_size, *marks, content
+    return change_time_ns(own), own.st_mtime_ns, own.st_size, *marks, content
+
+
+def change_time_ns(status: os.stat_result) -> int:
+    """When a file last changed. On Windows `st_ctime` is when it was made, and only the forgeable time is there."""
+    return status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
 
 
 def note_sync(local: str) -> None:
@@ -99,6 +104,18 @@ def note_sync(local: str) -> None:
         file.truncate()
 
 
+def default_workspace() -> str:
+    """Spelled out here, because libraries have changed their answer, and a workspace must stay where it was made."""
+    if sys.platform == "win32":
+        return os.path.join(os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local"), "soulgit")
+    is_mac = sys.platform == "darwin"
+    usual = os.path.expanduser("~/Library/Application Support/soulgit" if is_mac else "~/.local/share/soulgit")
+    chosen = os.environ.get("XDG_DATA_HOME", "").strip()
+    if not os.path.isabs(chosen) or (is_mac and os.path.isdir(usual)):
+        return usual
+    return os.path.join(chosen, "soulgit")
+
+
 def _workspace(arguments: list[str]) -> str:
     """A guess at what `machine.folders.locate` finds. An answer is stored with its inputs, so a wrong one misses."""
     named = os.environ.get("SOULGIT_WORKSPACE")
@@ -108,7 +125,6 @@ def _workspace(arguments: list[str]) -> str:
     folder = os.path.realpath(os.path.expanduser(named or "."))
     while not os.path.isfile(os.path.join(folder, "soulgit.toml")):
         if folder == os.path.dirname(folder):
-            data = "~/Library/Application Support" if sys.platform == "darwin" else "~/.local/share"
-            return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser(data), "soulgit")
+            return default_workspace()
         folder = os.path.dirname(folder)
     return folder

@@ -17,23 +17,32 @@ from soulgit.errors import SoulgitError
 
 # Each command is the module of that name in `soulgit.cli.commands`: a function `run`, or a dict `COMMANDS`.
 PANELS = {
+    "Every day": ("status", "review", "log", "diff", "revert", "reflect", "serve"),
     "Start": ("demo", "adopt", "init", "unlink"),
-    "Guard": ("status", "sync", "watch", "policy", "mode", "config"),
-    "Change": ("update", "propose", "commit", "edit", "genesis", "convert", "reflect"),
-    "Review": ("proposals", "diff", "review", "approve", "reject", "serve"),
-    "History": ("show", "log", "blame", "alignment", "restore", "revert", "report"),
+    "Guard": ("sync", "watch", "mode", "config", "policy"),
+    "Decide one by one": ("proposals", "approve", "reject"),
+    "Change": ("update", "propose", "commit", "edit", "genesis", "convert"),
+    "History": ("show", "blame", "alignment", "restore", "report"),
     "Check": ("validate", "verify", "hooks"),
-    "Agents": ("personality", "prompt", "mcp"),
+    "Agents": ("prompt", "mcp", "personality"),
     "Remotes": ("clone", "push", "pull"),
 }
 NAMES = [name for names in PANELS.values() for name in names]
 REFUSED, USAGE, BUG = 1, 2, 3
+_HELP = ["-h", "--help"]
+_PURPOSE = "Keep an AI agent's soul, instructions, memory and skills in git: the agent proposes, its creator decides."
+_EPILOG = (
+    "`soulgit` alone says how things stand, and `soulgit COMMAND -h` explains a command. "
+    "Each takes `-p ID` (the agent), `-C PATH` (the workspace) and `--json`. "
+    "There are also `--version`, `--install-completion` and `--show-completion`."
+)
 
 Workspace = Annotated[
     str | None, typer.Option("-C", "--workspace", metavar="PATH", help="The workspace.", rich_help_panel="Everywhere")
 ]
 Personality = Annotated[
-    str | None, typer.Option("-p", "--personality", metavar="ID", help="The personality.", rich_help_panel="Everywhere")
+    str | None,
+    typer.Option("-p", "--personality", metavar="ID", help="The agent, by its id.", rich_help_panel="Everywhere"),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.", rich_help_panel="Everywhere")]
 _EVERYWHERE = {"at_workspace": (Workspace, None), "as_personality": (Personality, None), "as_json": (Json, False)}
@@ -41,7 +50,7 @@ _EVERYWHERE = {"at_workspace": (Workspace, None), "as_personality": (Personality
 
 def build(names: Iterable[str] = NAMES) -> typer.Typer:
     """The application, with only these commands: importing and building all would slow each of them."""
-    app = _group("Keep an AI agent's SOUL.md in git: the agent proposes, its creator decides.", _root)
+    app = _group(_PURPOSE, _root, runs_alone=True, epilog=_EPILOG)
     for name in names:
         panel = next(panel for panel, members in PANELS.items() if name in members)
         module = import_module(f"soulgit.cli.commands.{name}")
@@ -64,8 +73,10 @@ def run(arguments: list[str]) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        command = _without_flag_types(typer.main.get_command(build(_needed(arguments))))
-        status = command.main(arguments or ["--help"], "soulgit", standalone_mode=False)
+        command = typer.main.get_command(build(_needed(arguments)))
+        if any(word in _HELP for word in arguments):
+            _tidy_help(command, is_root=True)
+        status = command.main(arguments, "soulgit", standalone_mode=False)
         return status if isinstance(status, int) else 0
     except SoulgitError as error:
         report(error)
@@ -105,23 +116,23 @@ def _needed(arguments: list[str]) -> list[str]:
         elif word == "--version":
             return []
         elif word != "--json" and not word.startswith(("-C", "-p", "--workspace=", "--personality=")):
-            break
-    return NAMES
+            return NAMES
+    return NAMES if "_SOULGIT_COMPLETE" in os.environ else []
 
 
-def _without_flag_types(command: Any) -> Any:
-    """Typer's help prints `<bool>` after a flag, as if it took a value."""
-    for parameter in command.params:
+def _tidy_help(command: Any, is_root: bool = False) -> None:
+    """Typer prints `<bool>` after a flag, as if it took a value, and a page's options above its commands."""
+    for parameter in command.get_params(command.context_class(command, help_option_names=_HELP)):
+        parameter.hidden = parameter.hidden or is_root
         if getattr(parameter, "is_flag", False):
             parameter.metavar = ""
     for member in getattr(command, "commands", {}).values():
-        _without_flag_types(member)
-    return command
+        _tidy_help(member)
 
 
-def _group(help: str, callback: Callable[..., None], runs_alone: bool = False) -> typer.Typer:
+def _group(help: str, callback: Callable[..., None], runs_alone: bool = False, epilog: str = "") -> typer.Typer:
     group = typer.Typer(
-        help=help, rich_markup_mode="markdown", context_settings={"help_option_names": ["-h", "--help"]}
+        help=help, epilog=epilog, rich_markup_mode="markdown", context_settings={"help_option_names": _HELP}
     )
     group.callback(help=help, invoke_without_command=runs_alone)(_with_options(callback))
     return group
@@ -144,11 +155,15 @@ def _print_version(asked: bool) -> None:
 
 
 def _root(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    pass
+    if context.invoked_subcommand is None:
+        from soulgit.cli.commands.status import overview
+
+        overview()
 
 
 def _with_options(function: Callable[..., Any]) -> Callable[..., Any]:

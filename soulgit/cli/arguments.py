@@ -47,6 +47,16 @@ def each_personality(ws: "Workspace") -> "list[Workspace]":
     return [ws.using(name) for name in ws.covered()]
 
 
+def meant_or_all(ws: "Workspace") -> "list[Workspace]":
+    """The one that a command without `-p` means, or all where that is not clear."""
+    try:
+        return [ws.using(ws.personality)]
+    except SoulgitError:
+        if ws.covered():
+            return each_personality(ws)
+        raise
+
+
 def read_input(file: str, path: str | None = None) -> bytes:
     """A soul, or the text for the guarded file at `path`, from a file, or from stdin for `-`."""
     from soulgit.store.contents import MAX_FILE_BYTES

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 def source_of(change: "Proposal | Version") -> str:
     """The cause where one is known, since that says more than the source."""
-    return change.cause.kind if change.cause and change.cause.kind != "unknown" else change.source
+    if change.cause and change.cause.kind != "unknown":
+        return change.cause.kind
+    return "file edit" if change.source == "external" else change.source
 
 
 def is_captured(change: "Proposal | Version") -> bool:

@@ -22,6 +22,7 @@ _LONG_RULE = 80
 _CONTEXT = 24
 # Up to this many changes are their own summary.
 FEW = 2
+SCORES_EXPLAINED = "alignment and retention: how much is left of its starting purpose, and of its starting rules"
 NO_PURPOSE = "word overlap only: no purpose stated"
 
 

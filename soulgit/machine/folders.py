@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from soulgit.quick import default_workspace
 from soulgit.store import layout
 
 StrPath = str | os.PathLike[str]
@@ -10,9 +11,7 @@ StrPath = str | os.PathLike[str]
 
 def default_folder() -> Path:
     """Where `adopt` keeps a person's agents when no workspace is named."""
-    from platformdirs import user_data_path
-
-    return user_data_path("soulgit", appauthor=False)
+    return Path(default_workspace())
 
 
 def locate(path: StrPath | None = None) -> Path:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from soulgit.errors import SoulgitError
+from soulgit.quick import change_time_ns
 from soulgit.store.files import read_file, replace_file
 
 
@@ -23,7 +24,7 @@ class JsonFile:
             status = self.path.stat()
         except OSError:
             return {}
-        seen = status.st_ino, status.st_ctime_ns, status.st_size
+        seen = status.st_ino, change_time_ns(status), status.st_size
         if seen != self._seen:
             self._data, self._seen = self._load(), seen
         return self._data

@@ -8,7 +8,7 @@ from pathlib import Path
 from soulgit.errors import SoulgitError
 from soulgit.machine.folders import default_folder
 from soulgit.machine.state import Link, Machine
-from soulgit.store.files import read_file, replace_file
+from soulgit.store.files import is_same_entry, read_file, replace_file
 
 
 def register(local: Path) -> None:
@@ -22,14 +22,14 @@ def register(local: Path) -> None:
 
 def rival_note(local: Path, link: Link) -> str | None:
     """A warning, if another workspace links the same file."""
-    target = os.path.realpath(link.target)
+    target = Path(os.path.realpath(link.target))
     for other in _registered():
         with suppress(SoulgitError, OSError):
             if other.samefile(local):
                 continue
             workspace = other.parent.parent
             for name, theirs in Machine(other, workspace).links().items():
-                if os.path.realpath(theirs.target) == target:
+                if is_same_entry(Path(os.path.realpath(theirs.target)), target):
                     cause = f"another workspace, {workspace}, already guards {link.file}, and each undoes the other"
                     return f"{cause}; end one link, for example with `soulgit -C {workspace} unlink {name}`"
     return None

@@ -3,6 +3,8 @@
 import errno
 import os
 import stat
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -65,11 +67,11 @@ class Staged:
                     os.fchown(file.fileno(), owner.st_uid if os.geteuid() == 0 else -1, owner.st_gid)
             if mode is not None:
                 os.chmod(file.fileno() if os.chmod in os.supports_fd else self.path, mode)  # noqa: PTH101
-            os.fsync(file.fileno())
+            flush_to_disk(file.fileno())
 
     def publish(self) -> None:
         with writing_to(self.target):
-            self.path.replace(self.target)
+            _rename(self.path, self.target)
             sync_folder(self.target.parent)
 
     def discard(self) -> None:
@@ -101,12 +103,42 @@ def read_file(path: Path, limit: int = -1) -> bytes | None:
         raise SoulgitError("unreadable", f"could not read {path}: {error.strerror}", "check its permissions") from None
 
 
+def is_same_entry(one: Path, other: Path) -> bool:
+    """Whether two paths name one entry of one folder. A disk may ignore case, so the disk is asked."""
+    try:
+        is_same_file = os.path.samestat(one.lstat(), other.lstat())
+        return is_same_file and one.parent.samefile(other.parent) and one.name.casefold() == other.name.casefold()
+    except OSError:
+        return one.name == other.name and os.path.realpath(one.parent) == os.path.realpath(other.parent)
+
+
+def flush_to_disk(descriptor: int) -> None:
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There `fsync` stops at the drive's cache. Network disks refuse the full flush.
+        with suppress(OSError):
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
+
+
+def _rename(source: Path, target: Path) -> None:
+    """Windows refuses while any reader holds the target, as an agent does for a moment on each turn."""
+    for pause in (0.01, 0.05, 0.2, 0.75) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
+
+
 def sync_folder(folder: Path) -> None:
     # The rename has happened, and a failure here must not say otherwise. Windows and some network disks refuse this.
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            flush_to_disk(descriptor)
         finally:
             os.close(descriptor)
 
@@ -136,7 +168,7 @@ def overwrite_file(target: Path, data: bytes, mode: int | None = None) -> None:
         if mode not in (None, stat.S_IMODE(os.fstat(file.fileno()).st_mode)):
             target.chmod(mode or 0)
         file.flush()
-        os.fsync(file.fileno())
+        flush_to_disk(file.fileno())
 
 
 def remove_empty_folders(folder: Path, stop: Path) -> None:

@@ -1,6 +1,7 @@
 """Where things are in a workspace."""
 
 import re
+import sys
 
 from soulgit.errors import SoulgitError
 
@@ -22,6 +23,11 @@ def is_id(name: str) -> bool:
     return _ID.fullmatch(name) is not None
 
 
+def is_device_name(name: str) -> bool:
+    """Whether this system keeps the name for a device, so that no folder or branch can have it."""
+    return sys.platform == "win32" and re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", name) is not None
+
+
 def checked_id(name: str) -> str:
     """A personality id, lower-cased as Hermes does. It is safe as a folder name and inside a ref."""
     if not is_id(name.strip().lower()):
@@ -30,6 +36,8 @@ def checked_id(name: str) -> str:
             f"{name!r} is not a personality id",
             "use 1 to 64 of a-z, 0-9, _ and -, starting with a letter or digit",
         )
+    if is_device_name(name.strip().lower()):
+        raise SoulgitError("bad_id", f"Windows keeps the name {name!r} for a device", "choose another id")
     return name.strip().lower()
 
 

@@ -9,6 +9,36 @@ def test_every_command_has_help_and_the_shared_options(cli, name):
     assert all(option in text for option in ("--json", "--workspace", "--personality"))
 
 
+def test_help_leads_with_the_daily_commands_and_gives_no_flag_a_value(cli):
+    text = cli("--help").out
+    assert text.index("review") < text.index("adopt") < text.index("--json")
+    assert "bool" not in text + cli("policy", "add", "-h").out + cli("log", "--help").out
+
+
+def test_a_bare_soulgit_says_how_things_stand_and_what_to_do_next(ws, cli, home, monkeypatch):
+    ws.propose("values", add="Be brief", reason="asked")
+    assert "1 proposal waits for you: `soulgit review`" in cli().out
+    assert cli("--json").json["personalities"] == cli("status", "--json").json["personalities"]
+    monkeypatch.chdir(home)
+    assert "`soulgit setup`" in cli().out
+    assert "1 proposal waits" in cli("-C", ws.path).out
+
+
+def test_a_bare_log_shows_every_agent_when_none_is_the_default(home, cli):
+    for name in ("ada", "bob"):
+        (home / name).mkdir()
+        (home / name / "SOUL.md").write_text(f"# {name}\n\n## Values\n- Be kind\n")
+        cli("adopt", home / name / "SOUL.md", "--as", name)
+    cli("-p", "bob", "update", "values", "--add", "Be brief", "-m", "asked")
+    assert sorted(line.split()[:2] for line in cli("log").out.splitlines()) == [
+        ["ada", "v1"],
+        ["bob", "v1"],
+        ["bob", "v2"],
+    ]
+    assert len(cli("log", "-n", 2, "--json").json["versions"]) == 2
+    assert cli("-p", "ada", "log").out.startswith("v1")
+
+
 def test_shared_options_work_before_and_after_the_name(ws, cli, home, monkeypatch):
     monkeypatch.chdir(home)
     assert cli("-C", ws.path, "--json", "-p", "main", "log").json == cli("log", "--json", "-C", ws.path).json

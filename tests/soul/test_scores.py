@@ -9,8 +9,26 @@ from soulgit.soul.scores import alignment, genesis_of
 CHINESE = "帮助小商店准确记账，并在每个月底向店主清楚地解释收入和支出。"
 
 
-def test_the_formula():
-    assert alignment("Keep the BOOKS, daily!", "keep the books for shops") == pytest.approx((3 / 6 + 3 / 5) / 2)
+@pytest.mark.parametrize(
+    ("purpose", "genesis", "shared", "in_either", "in_genesis"),
+    [
+        ("Keep the BOOKS, daily!", "keep the books for shops", 3, 6, 5),
+        ("keep books and trade stocks", "keep books", 2, 5, 2),  # additions cost half as much as losses
+        ("keep books", "keep books and trade stocks", 2, 5, 5),
+        ("books books keep", "keep\n\tbooks", 2, 2, 2),  # order, repeats and spacing do not count
+        ("don't over-spend", "dont overspend", 2, 2, 2),  # punctuation joins
+        ("keep book", "keep books", 1, 3, 2),  # no stemming
+        ("never pay", "always pay", 1, 3, 2),  # and no meaning
+        ("spend $50", "spend 50", 2, 2, 2),
+        ("trade stocks", "keep books", 0, 4, 2),
+        ("记账", "记录", 1, 3, 2),  # each Han character is a word
+    ],
+)
+def test_worked_cases(purpose, genesis, shared, in_either, in_genesis):
+    assert alignment(purpose, genesis) == pytest.approx((shared / in_either + shared / in_genesis) / 2)
+
+
+def test_a_text_without_words_scores_nothing():
     assert alignment("", "a") == alignment("...", "...") == 0
 
 

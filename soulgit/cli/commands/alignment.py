@@ -10,7 +10,7 @@ import typer
 from soulgit.cli.arguments import open_workspace
 from soulgit.cli.chart import chart
 from soulgit.cli.terminal import Line, Span, emit, options, table, warn
-from soulgit.cli.views import change_lines, score, score_line, tally
+from soulgit.cli.views import SCORES_EXPLAINED, change_lines, score, score_line, tally
 from soulgit.cli.wrapping import clipped, room
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def run(
         float | None, typer.Option(metavar="X", min=0, max=1, help="Exit with 1 if either score is now under X.")
     ] = None,
 ) -> int:
-    """Chart how far a soul has moved from its genesis, and name the versions that moved it most."""
+    """Chart how far a soul has moved from its starting point, and name the versions that moved it most."""
     ws = open_workspace()
     drift = cache(lambda: ws.drift(since))  # CSV needs the comparison only for the hint
     if as_csv and not options.json:
@@ -51,7 +51,7 @@ def run(
 
 def _lines(drift: "Drift") -> Iterator[Line]:
     today = drift.comparison.after
-    yield from (*chart(drift.history, not today or today.has_purpose), "")
+    yield from (*chart(drift.history, not today or today.has_purpose), [Span(SCORES_EXPLAINED, "dim")], "")
     yield from _table(list(_rows(drift.history)))
     if drift.costliest:
         yield from ("", [Span("Cost the most", "bold")])

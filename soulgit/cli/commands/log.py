@@ -1,11 +1,12 @@
+import heapq
 import sys
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import FilePath, SectionFilter, open_workspace
+from soulgit.cli.arguments import FilePath, SectionFilter, meant_or_all, open_workspace
 from soulgit.cli.causes import is_captured, source_of, where
 from soulgit.cli.terminal import Span, emit
 from soulgit.cli.views import approver, score, titles
@@ -27,26 +28,30 @@ def run(
         typer.Option("--cause", metavar="KIND", help="Only what this kind of cause, or this sender, led to."),
     ] = None,
 ) -> None:
-    """List a soul's versions, newest first. On a terminal, runs of reflections fold into one line."""
-    versions = open_workspace().log(
-        limit, section=section, source=source, grep=grep, path=path, all_files=all_files, cause=cause
-    )
+    """List versions, newest first: one agent's, or all if none is chosen. A terminal folds routine ones."""
+    ws = open_workspace()
+    agents = [ws] if section or path else meant_or_all(ws)
+    logs = [
+        agent.log(limit, section=section, source=source, grep=grep, path=path, all_files=all_files, cause=cause)
+        for agent in agents
+    ]
+    versions = list(islice(heapq.merge(*logs, key=lambda version: version.time, reverse=True), limit))
     fold = sys.stdout.isatty() and not (section or source or grep)
-    emit(
-        {"versions": versions},
-        lambda: listing(_rows(versions, fold, all_files or bool(cause)), 4) if versions else ["No version matches."],
-        page=True,
-    )
+    rows = _rows(versions, fold, all_files or bool(cause), name_agents=len(agents) > 1)
+    emit({"versions": versions}, lambda: listing(rows, 5) if versions else ["No version matches."], page=True)
 
 
-def _rows(versions: "list[Version]", fold: bool, name_files: bool) -> Iterator[tuple[str | Span, ...]]:
-    for routine, group in groupby(
-        versions, key=lambda version: fold and version.source == "reflection" and not version.proposal
+def _rows(
+    versions: "list[Version]", fold: bool, name_files: bool, name_agents: bool
+) -> Iterator[tuple[str | Span, ...]]:
+    for (agent, routine), group in groupby(
+        versions, key=lambda version: (version.personality * name_agents, fold and _is_routine(version))
     ):
         run = list(group)
         if routine and len(run) > 1:
             sections = titles(dict.fromkeys(key for version in run for key in version.sections), 2)
             cells = (
+                agent,
                 f"v{run[-1].version}-{run[0].version}",
                 _minute(run[0]),
                 "reflection",
@@ -58,6 +63,7 @@ def _rows(versions: "list[Version]", fold: bool, name_files: bool) -> Iterator[t
         for version in run:
             number = Span(f"v{version.version}", "yellow")
             yield (
+                agent,
                 number,
                 _minute(version),
                 source_of(version),
@@ -65,6 +71,10 @@ def _rows(versions: "list[Version]", fold: bool, name_files: bool) -> Iterator[t
                 where(version, name_files),
                 _story(version),
             )
+
+
+def _is_routine(version: "Version") -> bool:
+    return version.source == "reflection" and not version.proposal
 
 
 def _story(version: "Version") -> str:

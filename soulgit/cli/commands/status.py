@@ -6,19 +6,24 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from soulgit.cli.arguments import open_workspace
+from soulgit.cli.arguments import open_workspace, optional_workspace
 from soulgit.cli.replay import recorded
-from soulgit.cli.terminal import Line, Span, emit, options, render, size, table, width
-from soulgit.cli.views import ago, score
+from soulgit.cli.terminal import Line, Span, emit, options, out, render, size, table, width
+from soulgit.cli.views import SCORES_EXPLAINED, ago, score
 from soulgit.results import duration
 
 if TYPE_CHECKING:
     from soulgit.soul.finding import Finding
     from soulgit.workspace.guard.status import AgentStatus, Status
 
-_HEADINGS = ("personality", "state", "version", "alignment", "retention", "pending", "mode")
+_HEADINGS = ("agent", "state", "version", "alignment", "retention", "waiting", "mode")
 _LONGEST_ID = 20
 _MOST_FINDINGS = 3
+_WELCOME = (
+    "soulgit guards no agent here yet.",
+    "  `soulgit setup` finds your agents, and shows what it will do first.",
+    "  `soulgit demo` shows it at work on a made-up agent.",
+)
 _BACKUP = {"none": "the history has no backup: `soulgit push URL`", "behind": "the backup is behind: `soulgit push`"}
 
 
@@ -38,6 +43,16 @@ def run(
     return 1 if check and not status.clean else 0
 
 
+def overview() -> None:
+    """What a bare `soulgit` prints."""
+    if options.json or optional_workspace():
+        run()
+    else:
+        out(_WELCOME)
+    if not options.json:
+        out([[Span("`soulgit --help` lists the commands.", "dim")]])
+
+
 def _check_lines(status: "Status") -> Iterator[Line]:
     """Nothing here depends on the clock, so the answer can be replayed."""
     if status.clean:
@@ -52,9 +67,9 @@ def _check_lines(status: "Status") -> Iterator[Line]:
 def _lines(status: "Status") -> Iterator[Line]:
     yield [Span(_short(status.workspace), "bold"), f" on {status.branch}"]
     if not status.personalities:
-        yield "No souls yet. `soulgit adopt` finds your agents."
+        yield "No souls yet. `soulgit setup` finds your agents."
         return
-    yield from ("", *_table(status.personalities), "")
+    yield from ("", *_table(status.personalities), *_wrapped(SCORES_EXPLAINED, "dim", ""), "")
     for agent in status.personalities:
         for note in agent.notes:
             yield from _wrapped(_about(agent, note), "red bold")
@@ -148,8 +163,9 @@ def _wrapped(text: str, style: str = "yellow", mark: str = "! ") -> Iterator[Lin
     columns = size().columns - len(mark)
     parts = textwrap.wrap(_short(text), columns, break_long_words=False, break_on_hyphens=False)
     first, *rest = parts if sys.stdout.isatty() else [text]
-    yield [Span(mark, style), first]
-    yield from (f"  {part}" for part in rest)
+    own = "" if mark else style
+    yield [Span(mark, style), Span(first, own)]
+    yield from ([Span(f"{' ' * len(mark)}{part}", own)] for part in rest)
 
 
 def _short(text: str) -> str:

@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from soulgit.errors import SoulgitError
 from soulgit.machine.placements import Placement, key_of
 from soulgit.machine.state import Link
+from soulgit.quick import change_time_ns
 from soulgit.soul.document import Soul
 from soulgit.soul.schema import MAX_SOUL_BYTES
 from soulgit.soul.stamps import only_upkeep_differs
@@ -115,7 +116,7 @@ class GuardedFile:
     def changed_at(self) -> datetime | None:
         path = self.file.parent if self.state == "missing" else self.file
         try:
-            return datetime.fromtimestamp(path.lstat().st_ctime, UTC)
+            return datetime.fromtimestamp(change_time_ns(path.lstat()) / 1e9, UTC)
         except OSError:
             return None
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -38,7 +39,8 @@ class Hashes:
                 # A pipe may have taken its place by now, and opening that would block.
                 with os.fdopen(os.open(path, os.O_RDONLY | _WITHOUT_WAITING), "rb", buffering=0) as file:
                     blob = blob_id(file.read(status.st_size + 1))
-        if blob and status.st_ctime < self._settled_before:
+        # Windows has no time that a writer cannot set back, so nothing is remembered there.
+        if blob and sys.platform != "win32" and status.st_ctime < self._settled_before:
             self._current[name] = [*marks, blob]
         return blob
 

@@ -16,7 +16,7 @@ from soulgit.runtimes import Agent
 from soulgit.soul.finding import Finding
 from soulgit.soul.validate import validate
 from soulgit.store import layout
-from soulgit.store.files import read_file
+from soulgit.store.files import is_same_entry, read_file
 from soulgit.store.history import Progress
 from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import approved, findings
@@ -189,8 +189,8 @@ def _id_for(ctx: Context, agent: Agent, asked: str | None) -> str:
     """One file has one personality, or two guards would undo each other's work for ever."""
     links = ctx.machine.links()
     real = Path(os.path.realpath(agent.soul))
-    owners = [name for name, link in links.items() if _place(link.file) == _place(agent.soul)]
-    if not owners and (sharing := [name for name, link in links.items() if _place(link.target) == real]):
+    owners = [name for name, link in links.items() if is_same_entry(link.file, agent.soul)]
+    if not owners and (sharing := [name for name, link in links.items() if is_same_entry(link.target, real)]):
         cause = f"{agent.soul} is the same file as {links[sharing[0]].file}, which is guarded as {sharing[0]}"
         raise SoulgitError("already_linked", cause, "give it a file of its own to adopt it separately")
     if owners and asked not in (None, owners[0]):
@@ -210,13 +210,9 @@ def _id_for(ctx: Context, agent: Agent, asked: str | None) -> str:
             # A runtime whose folder is gone has moved. Any two single files may have nothing in common.
             is_same_runtime = link.runtime == agent.runtime and agent.runtime in runtimes.RUNTIMES
             return is_same_runtime and not os.path.isdir(link.file.parent)  # noqa: PTH112 (never raises)
-        return name != layout.MAIN or not ctx.has(name)
+        return not layout.is_device_name(name) and (name != layout.MAIN or not ctx.has(name))
 
     return asked or next(filter(is_free, (f"{agent.id[:58]}-{n}" if n > 1 else agent.id for n in count(1))))
-
-
-def _place(file: Path) -> Path:
-    return Path(os.path.realpath(file.parent), file.name)
 
 
 def _as_known(ctx: Context, name: str, agent: Agent, genesis: str | None) -> Adopted:
@@ -225,7 +221,7 @@ def _as_known(ctx: Context, name: str, agent: Agent, genesis: str | None) -> Ado
         hint = f"adopt it without `--genesis`, then run `soulgit -p {name} genesis --set TEXT`"
         raise SoulgitError("soul_exists", f"{name} already has another genesis", hint)
     old = ctx.machine.link(name)
-    is_same = old is not None and _place(old.file) == _place(agent.soul)
+    is_same = old is not None and is_same_entry(old.file, agent.soul)
     found = findings(ctx, head, trusted(ctx, head)[0].soul)
     facts = head.node.number, 0, head.genesis.text, head.genesis.origin, None, found
     return Adopted(name, agent.runtime, str(agent.soul), "unchanged" if is_same else "relinked", *facts)

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from soulgit.errors import SoulgitError
 from soulgit.machine import health
 from soulgit.machine.health import Trouble
+from soulgit.quick import change_time_ns
 from soulgit.results import explained
 from soulgit.workspace.core.approved import approved
 from soulgit.workspace.core.context import Context
@@ -239,7 +240,7 @@ def _git_is_at_work(ctx: Context) -> bool:
 
     def written(path: Path) -> float:
         try:
-            return path.stat().st_ctime
+            return change_time_ns(path.stat()) / 1e9
         except OSError:
             return -math.inf
 
