@@ -18,7 +18,7 @@ from soulgit.errors import SoulgitError
 # Each command is the module of that name in `soulgit.cli.commands`: a function `run`, or a dict `COMMANDS`.
 PANELS = {
     "Every day": ("status", "review", "log", "diff", "revert", "reflect", "serve"),
-    "Start": ("demo", "adopt", "init", "unlink"),
+    "Start": ("setup", "demo", "adopt", "init", "unlink"),
     "Guard": ("sync", "watch", "mode", "config", "policy"),
     "Decide one by one": ("proposals", "approve", "reject"),
     "Change": ("update", "propose", "commit", "edit", "genesis", "convert"),

@@ -1,6 +1,7 @@
 """Where a workspace is on this machine."""
 
 import os
+import shlex
 from pathlib import Path
 
 from soulgit.quick import default_workspace
@@ -12,6 +13,13 @@ StrPath = str | os.PathLike[str]
 def default_folder() -> Path:
     """Where `adopt` keeps a person's agents when no workspace is named."""
     return Path(default_workspace())
+
+
+def program_for(workspace: Path) -> str:
+    """How a command that concerns this workspace starts, wherever it is typed."""
+    if workspace.resolve() == default_folder().resolve():
+        return "soulgit"
+    return f"soulgit -C {shlex.quote(str(workspace))}"
 
 
 def locate(path: StrPath | None = None) -> Path:

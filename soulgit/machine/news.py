@@ -1,6 +1,5 @@
 """An event in the words that the creator reads on a phone: what happened, who caused it, and how to answer."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path
 from soulgit.errors import SoulgitError
 from soulgit.machine.defusing import defused
 from soulgit.machine.details import load_details
-from soulgit.machine.folders import default_folder
+from soulgit.machine.folders import program_for
 from soulgit.machine.messages import News
 from soulgit.machine.phone import pages_url
 from soulgit.machine.state import Machine
@@ -120,24 +119,19 @@ class Reporter:
             return f"/soul {'approve' if can_approve else 'show'} {short}   /soul reject {short}"
         if pages := pages_url(self._machine):
             return f"Decide: {pages}/proposals/{proposal.id}"
-        program = self._program()
+        program = program_for(self._workspace)
         return f"{program} {'approve' if can_approve else 'diff'} {short}   {program} reject {short}"
 
     def _undo(self, version: Version) -> str:
         if self._machine.outbox.chat(version.personality):
             return f"/soul undo {self._short_id(version.commit)}"
-        return f"Undo: {self._program()} revert {version.commit[:12]}"
+        return f"Undo: {program_for(self._workspace)} revert {version.commit[:12]}"
 
     def _listing(self, personality: str) -> str:
         if self._machine.outbox.chat(personality):
             return "/soul list"
         pages = pages_url(self._machine)
-        return f"{pages}/" if pages else f"{self._program()} proposals"
-
-    def _program(self) -> str:
-        if self._workspace.resolve() == default_folder().resolve():
-            return "soulgit"
-        return f"soulgit -C {shlex.quote(str(self._workspace))}"
+        return f"{pages}/" if pages else f"{program_for(self._workspace)} proposals"
 
 
 def _is_same_edit(earlier: Event, restore: Event) -> bool:

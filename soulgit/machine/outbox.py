@@ -128,6 +128,15 @@ class Outbox:
         waiting = [channel for channel in self._channels() if channel.spool.count()]
         return bool(waiting) and all(channel.is_sending() for channel in waiting)
 
+    def has_courier(self) -> bool:
+        """Whether one that this process started is still at work."""
+        return any(channel.is_sending() for channel in self._channels())
+
+    def failures_since(self, moment: float) -> list[str]:
+        """Of the channels that couriers serve."""
+        spools = [channel.spool for channel in self._channels() if not channel.chat_of]
+        return list(filter(None, (spool.failure(moment) for spool in spools)))
+
     def send(self) -> None:
         """Start a courier for each channel that needs one, and give the notify command `patience` seconds."""
         started = [channel for channel in self._channels() if self._start_courier(channel)]

@@ -1,4 +1,4 @@
-"""The file that makes systemd or launchd run `soulgit watch`. Starting and stopping are left to the user."""
+"""The file that makes systemd or launchd run `soulgit watch`. Only `setup` starts it."""
 
 import hashlib
 import os
@@ -15,6 +15,7 @@ from soulgit.store import layout
 from soulgit.store.files import read_file, replace_file, writing_to
 
 _NAME = "soulgit-watch"
+_LINGER = "loginctl enable-linger"
 # A service starts with next to no environment. These say where things are, and none holds a secret.
 _CARRIED = (
     *("SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_CONFIG_GLOBAL", "SSL_CERT_FILE", "SSL_CERT_DIR"),
@@ -35,27 +36,22 @@ class Service:
 
 
 def install(workspace: Path, arguments: list[str]) -> Service:
-    file = _file_for(workspace)
-    command = [sys.executable, "-P", "-m", "soulgit", "-C", str(workspace), "watch", *arguments]
+    file = file_for(workspace)
     environment = {"PATH": os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))}
     environment |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     before = read_file(file)
     notes = []
-    if "--model" in arguments:
-        environment |= {name: os.environ[name] for name in _CARRIED_FOR_A_MODEL if os.environ.get(name)}
-        if os.environ.get("SOULGIT_API_KEY"):
-            notes.append("SOULGIT_API_KEY is a secret, so it is not written there; give it to the service yourself")
     if sys.platform == "darwin":
         environment.pop("SSH_AUTH_SOCK", None)  # launchd sets it anew at each login
-        data = _launchd_agent(file.stem, command, environment)
+        data = _launchd_agent(file.stem, _command(workspace, arguments), environment)
         commands = _stop_commands(file) if before else []
         commands.append(f"launchctl bootstrap gui/{os.getuid()} {shlex.quote(str(file))}")
     else:
-        data = _systemd_unit(command, environment)
+        data = _systemd_unit(_command(workspace, arguments), environment)
         commands = ["systemctl --user daemon-reload", f"systemctl --user enable --now {file.name}"]
         if before not in (None, data):
             commands.append(f"systemctl --user restart {file.name}")
-        commands.append("loginctl enable-linger")
+        commands.append(_LINGER)
         if "--remote" in arguments and environment.get("SSH_AUTH_SOCK", "").startswith("/tmp/"):
             notes.append("this SSH agent ends with your login; for `--remote`, use one whose socket stays, or a key")
     if data != before:
@@ -65,9 +61,52 @@ def install(workspace: Path, arguments: list[str]) -> Service:
     return Service(str(file), data != before, commands, notes)
 
 
+def has_manager() -> bool:
+    import shutil
+
+    manager = {"linux": "systemctl", "darwin": "launchctl"}.get(sys.platform)
+    return bool(manager and shutil.which(manager))
+
+
+def start(installed: Service) -> tuple[str | None, list[str]]:
+    """Run its commands. Returns why one failed, if one did, and those that are left to the user."""
+    import subprocess
+
+    # Lingering changes the whole account, and may need a password.
+    own = [command for command in installed.commands if command != _LINGER]
+    for index, command in enumerate(own):
+        try:
+            done = subprocess.run(shlex.split(command), stdin=subprocess.DEVNULL, capture_output=True, timeout=30)
+        except (OSError, subprocess.TimeoutExpired):
+            return f"`{command}` did not run to its end", installed.commands[index:]
+        # Stopping one that is not running is no failure.
+        if done.returncode and not (sys.platform == "darwin" and command in _stop_commands(Path(installed.file))):
+            said = " ".join(done.stderr.decode(errors="replace").split())[:200]
+            return said or f"`{command}` exited with status {done.returncode}", installed.commands[index:]
+    if Path("/var/lib/systemd/linger", os.environ.get("USER") or "?").exists():
+        return None, []
+    return None, installed.commands[len(own) :]
+
+
+def installed_arguments(workspace: Path) -> list[str] | None:
+    """What follows `watch` in this workspace's service. None if it has none."""
+    if sys.platform not in ("linux", "darwin") or not file_for(workspace).is_file():
+        return None
+    words = _words_in(file_for(workspace))
+    return words[words.index("watch") + 1 :] if "watch" in words else []
+
+
+def is_current(workspace: Path, arguments: list[str]) -> bool:
+    return _words_in(file_for(workspace)) == _command(workspace, arguments)
+
+
+def _command(workspace: Path, arguments: list[str]) -> list[str]:
+    return [sys.executable, "-P", "-m", "soulgit", "-C", str(workspace), "watch", *arguments]
+
+
 def uninstall(workspace: Path, noted: str | None) -> Service:
     """`noted` is the file that an install wrote, perhaps before the workspace was moved."""
-    own = _file_for(workspace)
+    own = file_for(workspace)
     files = _installed(workspace, noted)
     commands = []
     for file in files:
@@ -97,7 +136,7 @@ def faults(workspace: Path, noted: str | None) -> list[str]:
 
 def _installed(workspace: Path, noted: str | None) -> list[Path]:
     """A copy of a workspace has the original's note too, so that counts only if the original is gone."""
-    own = _file_for(workspace)
+    own = file_for(workspace)
     files = [own] if own.is_file() else []
     if noted and noted != str(own) and Path(noted).is_file() and not _is_workspace(_command_in(Path(noted))[1]):
         files.append(Path(noted))
@@ -109,20 +148,27 @@ def _is_workspace(folder: str) -> bool:
 
 
 def _command_in(file: Path) -> tuple[str, str]:
-    """The program that a service file runs, and the workspace that it names. Someone may have edited it."""
-    data = read_file(file) or b""
+    """The program that a service file runs, and the workspace that it names."""
+    words = _words_in(file)
     try:
-        if file.suffix == ".plist":
-            words = plistlib.loads(data)["ProgramArguments"]
-        else:
-            line = re.findall(r"(?m)^ExecStart=(.*)", os.fsdecode(data))[-1]
-            words = shlex.split(line.replace("%%", "%").replace("$$", "$").replace("%h", str(Path.home())))
         return words[0], words[words.index("-C") + 1] if "-C" in words else str(default_folder())
-    except (ValueError, LookupError):
+    except IndexError:
         return "(none is named)", ""
 
 
-def _file_for(workspace: Path) -> Path:
+def _words_in(file: Path) -> list[str]:
+    """Someone may have edited it."""
+    data = read_file(file) or b""
+    try:
+        if file.suffix == ".plist":
+            return list(plistlib.loads(data)["ProgramArguments"])
+        line = re.findall(r"(?m)^ExecStart=(.*)", os.fsdecode(data))[-1]
+        return shlex.split(line.replace("%%", "%").replace("$$", "$").replace("%h", str(Path.home())))
+    except (ValueError, LookupError):
+        return []
+
+
+def file_for(workspace: Path) -> Path:
     name = _NAME
     if workspace.resolve() != default_folder().resolve():
         name += "-" + hashlib.sha256(os.fsencode(workspace.resolve())).hexdigest()[:8]

@@ -31,8 +31,11 @@ class Spool:
                 replace_file(self.folder / f"{number:020}.json", self.unsaved[0].encode(), mode=0o600)
                 del self.unsaved[0]
 
-    def failure(self) -> str | None:
+    def failure(self, since: float = 0) -> str | None:
         """Why the last try failed."""
+        with suppress(OSError):
+            if self.failure_file.stat().st_mtime < since:
+                return None
         return (read_file(self.failure_file) or b"").decode(errors="replace") or None
 
     def note_failure(self, reason: str | None) -> None:

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from soulgit.workspace.review.validation import Validation
     from soulgit.workspace.setup.adopt import Adoption
     from soulgit.workspace.setup.links import Unlinked
+    from soulgit.workspace.setup.report import Setup
     from soulgit.workspace.watch.notices import Notice
 
 
@@ -694,6 +695,32 @@ class Workspace:
         from soulgit.workspace.setup.adopt import adopt_into
 
         return adopt_into(workspace, path, id, genesis, dry_run, progress)
+
+    @classmethod
+    def set_up(
+        cls,
+        workspace: StrPath | None = None,
+        path: StrPath | None = None,
+        *,
+        owners: Sequence[str] | None = None,
+        reflect: bool = False,
+        service: bool = True,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> Setup:
+        """`adopt_into`, then the plugins, the usual files, the owners, the service and a test message.
+
+        With `owners=None`, it takes those whom the runtimes' configs single out. A step that fails stops no other.
+        """
+        from soulgit.workspace.setup.run import set_up
+
+        return set_up(workspace, path, owners, reflect, service, dry_run, progress)
+
+    def undo_setup(self, *, dry_run: bool = False) -> Setup:
+        """Take out what `set_up` put into the runtimes. The history, the policy and the service stay."""
+        from soulgit.workspace.setup.run import undo_setup
+
+        return undo_setup(self._context, dry_run)
 
     def unlink(self) -> Unlinked:
         """Stop guarding the runtime's file, and leave it as it is. The personality and its history stay."""

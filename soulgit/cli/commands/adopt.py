@@ -66,5 +66,6 @@ def _lines(result: "Adoption") -> Iterator[Line]:
     found = not options.workspace or Path(result.workspace) == locate()
     soulgit = "soulgit" if found else f"soulgit -C {shlex.quote(result.workspace)}"
     yield "To start guarding:"
-    yield f"  {soulgit} watch            in this terminal"
-    yield f"  {soulgit} watch --install  as a service"
+    yield f"  {soulgit} setup            the soul, its instructions, memory and skills, with decisions from chat"
+    yield f"  {soulgit} watch            the soul alone, in this terminal"
+    yield f"  {soulgit} watch --install  the soul alone, as a service"

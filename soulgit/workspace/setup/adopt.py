@@ -88,7 +88,10 @@ class Request(NamedTuple):
 
 def adopt(ctx: Context, path: StrPath | None, id: str | None, genesis: str | None, dry_run: bool) -> Adoption:
     require_creator(ctx.role, "adopt an agent")
-    request = Request.of(path, ctx.chosen if id is None else id, genesis)
+    return _adopt_all(ctx, Request.of(path, ctx.chosen if id is None else id, genesis), dry_run)
+
+
+def _adopt_all(ctx: Context, request: Request, dry_run: bool) -> Adoption:
     if ctx.store.config(ctx.store.tip()).demo:
         hint = "run `soulgit adopt` from outside it, or name another workspace with `-C PATH`"
         raise SoulgitError("demo_workspace", f"{ctx.path} is a demo, which adopts no real agent", hint)
@@ -105,12 +108,20 @@ def adopt_into(
     dry_run: bool,
     progress: Progress | None,
 ) -> Adoption:
-    """No workspace is made unless there is an agent to put in it."""
     require_creator(role_of(None), "adopt an agent")
     root = locate(workspace)
     if is_workspace(root):
         return adopt(open_context(root, progress=progress), path, id, genesis, dry_run)
-    request = Request.of(path, id, genesis)
+    return adopt_request(root, None, Request.of(path, id, genesis), dry_run, progress)[0]
+
+
+def adopt_request(
+    root: Path, ctx: Context | None, request: Request, dry_run: bool, progress: Progress | None
+) -> tuple[Adoption, Context | None]:
+    """`ctx` is the workspace at `root`, if there is one. None is made unless there is an agent to put in it."""
+    if ctx:
+        require_creator(ctx.role, "adopt an agent")
+        return _adopt_all(ctx, request, dry_run), ctx
     _check_place(root)
     pasts: dict[Agent, Past] = {}
 
@@ -120,11 +131,13 @@ def adopt_into(
 
     planned = _for_each(root, request, dry_run, preview)
     if dry_run or not planned.personalities:
-        return replace(planned, created=bool(planned.personalities))
-    ctx = create(root, dict, datetime.now(UTC))
-    ctx.store.history.progress = progress
-    done = _for_each(ctx.path, request, False, lambda agent: _adopt(ctx, agent, request, pasts.get(agent)))
-    return replace(done, created=True)
+        return replace(planned, created=bool(planned.personalities)), None
+    made = create(root, dict, datetime.now(UTC))
+    made.store.history.progress = progress
+    # The role is settled before any agent is linked, so that a caller who may begin is not refused halfway.
+    require_creator(made.role, "adopt an agent")
+    done = _for_each(made.path, request, False, lambda agent: _adopt(made, agent, request, pasts.get(agent)))
+    return replace(done, created=True), made
 
 
 def _for_each(root: Path, request: Request, dry_run: bool, step: Callable[[Agent], Adopted]) -> Adoption:

@@ -4,17 +4,15 @@ from dataclasses import replace
 
 from soulgit.machine import service
 from soulgit.machine.service import Service
-from soulgit.workspace.core.context import require_creator
+from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard.settings import Duration, seconds_in
 from soulgit.workspace.watch.chores import check_model
 
 
-@transaction
 def install_watch(
-    tx: Transaction, *, reflect: Duration | None, remote: Duration | None, model: str | None = None
+    ctx: Context, *, reflect: Duration | None, remote: Duration | None, model: str | None = None
 ) -> Service:
-    ctx = tx.context
     require_creator(ctx.role, "install the watcher")
     check_model(model, seconds_in(reflect))
     notes = []
@@ -26,10 +24,18 @@ def install_watch(
             arguments += [option, "".join(interval.split()) if isinstance(interval, str) else f"{seconds:f}s"]
     if model:
         arguments += ["--model", model]
+    installed = install_with(ctx, arguments)
+    return replace(installed, notes=notes + installed.notes)
+
+
+@transaction
+def install_with(tx: Transaction, arguments: list[str]) -> Service:
+    """`arguments` are those of `watch`."""
+    ctx = tx.context
     installed = service.install(ctx.path, arguments)
     with ctx.machine.state.edit() as state:
         state["service"] = installed.file
-    return replace(installed, notes=notes + installed.notes)
+    return installed
 
 
 @transaction
