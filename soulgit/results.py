@@ -8,14 +8,36 @@ from typing import Any, Literal
 
 from soulgit.errors import SoulgitError
 from soulgit.judge.change import Change
+from soulgit.judge.verdict import Flag
 from soulgit.policy.cause import Cause
 from soulgit.soul.credentials import mask
 from soulgit.soul.finding import Finding
 from soulgit.soul.stamps import rfc3339
 
 
+class Made:
+    """What a version, a proposal and a blamed rule can tell of who made them."""
+
+    source: str
+    cause: Cause | None
+    author: str | None
+
+    @property
+    def is_captured(self) -> bool:
+        """Whether it was found in a live file. Its reason is then soulgit's own, and nobody's claim."""
+        return self.cause is not None and (self.source == "external" or getattr(self, "approval", None) == "policy")
+
+    @property
+    def written_by(self) -> str | None:
+        """The git author, where that is who wrote the text and not only who ran soulgit."""
+        is_approver = self.author == getattr(self, "approved_by", None)
+        if self.cause or is_approver or self.source not in ("human", "external", "genesis"):
+            return None
+        return self.author
+
+
 @dataclass(frozen=True)
-class Version:
+class Version(Made):
     personality: str
     version: int
     commit: str
@@ -40,7 +62,7 @@ class Version:
 
 
 @dataclass(frozen=True)
-class Proposal:
+class Proposal(Made):
     id: str
     branch: str | None
     """None while it is blocked on a ref that no merge finds."""
@@ -64,6 +86,13 @@ class Proposal:
     summary: list[str] = field(default_factory=list)
     """What it changes, gravest first, in at most five lines. The first is its title."""
     author: str | None = None
+    flag: Flag | None = None
+    gravity: float = 0.0
+    """Both of its gravest change."""
+    repeats: list[str] = field(default_factory=list)
+    """The ids of the proposals in which some of its changes were rejected."""
+    rejected_by: str | None = None
+    """Also set for an approved one that was rejected on another machine."""
 
 
 @dataclass(frozen=True)

@@ -84,9 +84,6 @@ def _complete_section(incomplete: str) -> list[str]:
 
 
 Reason = Annotated[str, typer.Option("-m", "--reason", metavar="WHY", help="Why. It is recorded as a claim.")]
-ProposalId = Annotated[
-    str, typer.Argument(metavar="ID", help="A proposal's id, or the start of one.", autocompletion=_complete_proposal)
-]
 ProposalIds = Annotated[
     list[str],
     typer.Argument(metavar="ID", help="Proposals' ids, or their starts.", autocompletion=_complete_proposal),

@@ -9,7 +9,7 @@ from soulgit.soul.schema import section_title
 
 if TYPE_CHECKING:
     from soulgit.policy.cause import Cause, Details
-    from soulgit.results import Proposal, Version
+    from soulgit.results import Made, Proposal, Version
 
 
 def source_of(change: "Proposal | Version") -> str:
@@ -19,16 +19,15 @@ def source_of(change: "Proposal | Version") -> str:
     return "file edit" if change.source == "external" else change.source
 
 
-def is_captured(change: "Proposal | Version") -> bool:
-    """Whether it was found in a live file. Its reason is then soulgit's own, and nobody's claim."""
-    is_kept = getattr(change, "approval", None) == "policy"
-    return change.cause is not None and (change.source == "external" or is_kept)
+def author_of(change: "Made") -> str:
+    """To follow a source, where git knows who wrote the text."""
+    return f" by {change.written_by.partition(' <')[0]}" if change.written_by else ""
 
 
 def title_of(proposal: "Proposal") -> str:
     """What it changes comes first. Why is only what its author says."""
     title = proposal.summary[0] if proposal.summary else ""
-    return title if is_captured(proposal) else f'{title}  "{proposal.reason}"'.strip()
+    return title if proposal.is_captured else f'{title}  "{proposal.reason}"'.strip()
 
 
 def where(change: "Proposal | Version", name_files: bool = False) -> str:

@@ -3,18 +3,28 @@
 from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from soulgit.cli.editor import edited
 from soulgit.cli.terminal import Span, has_colour, out, render, report, warn
-from soulgit.cli.views import change_lines, diff_lines, finding_line, outcome_lines
-from soulgit.cli.wrapping import room
+from soulgit.cli.views import change_lines, diff_lines, doubts_of, finding_line, outcome_lines
+from soulgit.cli.wrapping import fitted, room
 from soulgit.errors import SoulgitError
-from soulgit.results import Proposal, Result
-from soulgit.soul.document import Soul
+from soulgit.results import Proposal
 from soulgit.workspace.api import Workspace
-from soulgit.workspace.review.diff import Diff, diff_souls
+from soulgit.workspace.review.diff import Diff
 
-_CHOICES = {"a": "approve", "r": "reject", "p": "pick rules", "e": "edit", "s": "skip", "q": "quit"}
+_CHOICES = {
+    "a": "approve",
+    "r": "reject",
+    "g": "group: reject all alike",
+    "p": "pick rules",
+    "e": "edit",
+    "u": "undo last",
+    "s": "skip",
+    "q": "quit",
+}
+_ALIKE_SHOWN = 3
 
 
 class Interview:
@@ -27,9 +37,14 @@ class Interview:
         self._waiting: deque[str] = deque()
         self._done: Counter[str] = Counter()
         self._drafts: dict[tuple[str, str | None], bytes] = {}
+        self._last: tuple[str, list[str]] | None = None
+        """The latest decision: how it was counted, and its proposals."""
+        self._named: set[str] = set()
 
-    def run(self, ids: list[str]) -> None:
+    def run(self, ids: list[str], are_named: bool = False) -> None:
+        """One that the user named is shown even if it was rejected."""
         self._waiting.extend(ids)
+        self._named.update(ids if are_named else ())
         shown = 0
         with suppress(EOFError):
             while self._waiting:
@@ -39,7 +54,13 @@ class Interview:
                 out(["", [Span(title.ljust(room() or 0, "─"), "dim")]])
                 self._review(name)
         counts = {**self._done, "still waiting": len(self._ws.proposals())}
-        out(["", ", ".join(f"{count} {what}" for what, count in counts.items()) + "."])
+        out(
+            [
+                "",
+                ", ".join(f"{count} {what}" for what, count in counts.items() if count or what == "still waiting")
+                + ".",
+            ]
+        )
 
     def _review(self, name: str) -> None:
         """Ask until this proposal is decided or skipped. After a refusal it is shown again only if it has changed."""
@@ -65,63 +86,118 @@ class Interview:
             if error.code != "no_revision":
                 raise
             return None
-        return diff if diff.proposal and diff.proposal.state in ("pending", "blocked") else None
+        states = ("pending", "blocked", "rejected") if name in self._named else ("pending", "blocked")
+        return diff if diff.proposal and diff.proposal.state in states else None
 
     def _decide(self, diff: Diff, proposal: Proposal) -> bool:
-        unfit = {"a": proposal.problems or proposal.conflicts, "p": len(diff.changes) < 2}
+        group = next((group for group in self._ws.inbox() if any(one.id == proposal.id for one in group)), [])
+        alike = [one for one in group if one.id != proposal.id]
+        for one in alike[:_ALIKE_SHOWN]:
+            out(fitted(f"Alike, {one.id}: ", "".join(one.summary[:1]), "dim"))
+        if len(alike) > _ALIKE_SHOWN:
+            out([[Span(f"and {len(alike) - _ALIKE_SHOWN:,} more alike", "dim")]])
+        unfit = {
+            "a": proposal.problems or proposal.conflicts,
+            "g": not alike,
+            "p": len(diff.changes) < 2 and not diff.conflicts,
+            "u": not self._last,
+        }
         match _ask({key: word for key, word in _CHOICES.items() if not unfit.get(key)}):
             case "a":
-                return self._tell(self._ws.approve(proposal.id, base=diff.base, sign=self._sign), "approved")
+                return self._approve(diff, proposal, "approved")
             case "r":
-                self._ws.reject(proposal.id, reason=_line("Why? (Enter for no reason) "))
-                out([f"Rejected {proposal.id}."])
-                self._done["rejected"] += 1
+                self._reject([proposal.id])
+            case "g":
+                self._reject([proposal.id, *(one.id for one in alike)])
             case "p":
                 return self._pick(diff, proposal)
             case "e":
                 return self._edit(diff, proposal)
+            case "u":
+                self._undo(proposal.id)
             case "q":
                 self._waiting.clear()
         return True
 
+    def _reject(self, ids: list[str]) -> None:
+        self._ws.reject(*ids, reason=_line("Why? (Enter for no reason) "))
+        out([f"Rejected {ids[0]}{f' and {len(ids) - 1:,} more' if ids[1:] else ''}."])
+        self._waiting = deque(id for id in self._waiting if id not in ids)
+        self._done["rejected"] += len(ids)
+        self._last = "rejected", ids
+
+    def _undo(self, current: str) -> None:
+        assert self._last
+        outcome, ids = self._last
+        again = [proposal.id for proposal in self._ws.reopen(*ids)]
+        self._done[outcome] -= len(ids)
+        self._last = None
+        out(
+            [
+                f"Undone: that one is no longer {outcome}."
+                if len(ids) == 1
+                else f"Undone: those {len(ids):,} wait again."
+            ]
+        )
+        waiting = {proposal.id for proposal in self._ws.proposals()}
+        self._waiting = deque(id for id in dict.fromkeys([*again, current, *self._waiting]) if id in waiting)
+
     def _pick(self, diff: Diff, proposal: Proposal) -> bool:
-        chosen = []
+        chosen, doubts = [], doubts_of(diff)
+        conflicting = {conflict.change for conflict in diff.conflicts}
         for index, change in enumerate(diff.changes):
-            out(["", *change_lines([change], diff.titles)])
-            if change.section in proposal.conflicts:
-                out([[Span("  Left out: this section conflicts. Edit to settle it.", "dim")]])
-                continue
-            answer = _ask({"y": "yes", "n": "no", "c": "cancel"}, f"Take it? ({index + 1}/{len(diff.changes)})  ")
+            out(["", *change_lines([change], diff.titles, {0: doubts.get(index, [])})])
+            count = f"({index + 1}/{len(diff.changes)})  "
+            if index in conflicting:
+                answer = _ask({"k": "keep mine", "t": "take theirs", "c": "cancel"}, f"Which text? {count}")
+            else:
+                answer = _ask({"y": "yes", "n": "no", "c": "cancel"}, f"Take it? {count}")
             if answer == "c":
                 return False
-            chosen += [index] * (answer == "y")
+            if answer in ("y", "t"):
+                chosen.append(index)
         if not chosen:
             out(["", "Nothing was taken."])
             return False
-        result = self._ws.approve(proposal.id, changes=chosen, base=diff.base, sign=self._sign)
-        rest = result.proposal
-        if result.version and rest and rest.state in ("pending", "blocked") and rest.id not in self._waiting:
-            self._waiting.appendleft(rest.id)
-        return self._tell(result, "approved" if len(chosen) == len(diff.changes) else "approved in part")
+        return self._approve(
+            diff, proposal, "approved" if len(chosen) == len(diff.changes) else "approved in part", chosen
+        )
 
     def _edit(self, diff: Diff, proposal: Proposal) -> bool:
         """An edit that was refused or not confirmed is where the next one starts."""
         key = proposal.id, diff.base
         with edited(self._drafts.get(key) or self._ws.draft(proposal.id).to_bytes()) as text:
             self._drafts[key] = text
-            today = self._ws.using(proposal.personality).soul(diff.base)
-            out(["", *diff_lines(diff_souls(today, Soul.parse(text), diff.old, "your text")), ""], page=True)
+            preview = self._ws.review_edit(proposal.id, text)
+            out(["", *diff_lines(preview), ""], page=True)
             if _ask({"y": "yes", "n": "no"}, "Approve this text?  ") == "n":
                 return False
-            result = self._ws.approve(proposal.id, text=text, base=diff.base, sign=self._sign)
-        return self._tell(result, "approved as edited")
+            return self._approve(
+                replace(diff, rejections=preview.rejections), proposal, "approved as edited", text=text
+            )
 
-    def _tell(self, result: Result, outcome: str) -> bool:
+    def _approve(
+        self, diff: Diff, proposal: Proposal, outcome: str, changes: list[int] | None = None, text: bytes | None = None
+    ) -> bool:
+        result = self._ws.approve(
+            proposal.id,
+            changes=changes,
+            text=text,
+            settle="theirs" if changes else None,
+            base=diff.base,
+            rejections=[found.proposal for found in diff.rejections],
+            sign=self._sign,
+        )
         out([*outcome_lines(result), *map(finding_line, result.findings)])
         warn(result.notes)
-        if result.version:
-            self._done[outcome] += 1
-        return result.version is not None
+        if result.version is None:
+            return False
+        rest = result.proposal
+        if rest and rest.state in ("pending", "blocked") and rest.id not in self._waiting:
+            self._waiting.appendleft(rest.id)
+        self._done[outcome] += 1
+        self._last = outcome, [proposal.id]
+        return True
 
 
 def _ask(choices: Mapping[str, str], question: str = "") -> str:

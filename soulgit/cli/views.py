@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from soulgit.cli.causes import cause_lines, is_captured, source_of
+from soulgit.cli.causes import author_of, cause_lines, source_of
 from soulgit.cli.terminal import Line, Span, emit, has_colour, say, warn
 from soulgit.cli.wrapping import fitted, room, wrap
 from soulgit.runtimes import drops
@@ -64,22 +64,45 @@ def summary_lines(changes: "Sequence[Change]") -> Iterator[Line]:
     yield ""
 
 
-def change_lines(changes: "Iterable[Change]", headings: Mapping[str, str] | None = None) -> Iterator[Line]:
-    """By section. Rules that were removed one after another, for one reason, stand under one flag."""
+def change_lines(
+    changes: "Iterable[Change]",
+    headings: Mapping[str, str] | None = None,
+    doubts: Mapping[int, list[str]] | None = None,
+) -> Iterator[Line]:
+    """By section. Rules that were removed one after another, for one reason, stand under one flag.
+
+    `doubts` are printed above the change that has their index.
+    """
     from soulgit.judge.change import SOUL_PATH
 
-    for (path, key), group in groupby(changes, key=lambda change: (change.path, change.section)):
+    for (path, key), group in groupby(enumerate(changes), key=lambda entry: (entry[1].path, entry[1].section)):
         heading = (headings or {}).get(key) or section_title(key)
         if path != SOUL_PATH:
             heading = path if key.startswith("_") else f"{path}: {heading}"
         yield [Span(heading, "bold")]
         above = None
-        for change in group:
+        for index, change in group:
+            for doubt in (doubts or {}).get(index, ()):
+                yield from fitted("  ! ", doubt, "red bold")
             verdict = (change.kind, change.flag, change.why)
             if verdict != above or change.kind != "removed":
                 yield from _verdict_lines(change)
             yield from _text_lines(change)
             above = verdict
+
+
+def doubts_of(diff: "Diff") -> dict[int, list[str]]:
+    """By the index of a change: that it conflicts, and that it was rejected before."""
+    from soulgit.workspace.core.rejections import told
+
+    doubts: dict[int, list[str]] = {}
+    for conflict in diff.conflicts:
+        original = f'; both began as "{conflict.original}"' if conflict.original else ""
+        doubts[conflict.change] = [f"conflicts: `-` is today's text and `+` the proposal's{original}"]
+    for found in diff.rejections:
+        if found.proposal != diff.new:
+            doubts.setdefault(found.change, []).append(f"in {found.proposal}, {told(found.rejected_by, found.reason)}")
+    return doubts
 
 
 def _verdict_lines(change: "Change") -> Iterator[Line]:
@@ -145,9 +168,9 @@ def finding_line(finding: "Finding") -> Line:
 
 def proposal_heading(proposal: "Proposal") -> Iterator[Line]:
     state = "" if proposal.state == "pending" else f"  {proposal.state}"
-    facts = f"  {proposal.personality}  {source_of(proposal)}  {ago(proposal.time)}"
+    facts = f"  {proposal.personality}  {source_of(proposal)}{author_of(proposal)}  {ago(proposal.time)}"
     yield [Span(proposal.id, "yellow"), facts, Span(state, "bold")]
-    if not is_captured(proposal):
+    if not proposal.is_captured:
         yield from fitted("Stated reason: ", proposal.reason)
     if proposal.evidence:
         yield from fitted("Evidence: ", proposal.evidence)
@@ -155,8 +178,6 @@ def proposal_heading(proposal: "Proposal") -> Iterator[Line]:
         yield f"Rejected because: {proposal.rejection_reason}"
     for problem in proposal.problems:
         yield from wrap(Span("Blocked: ", "red bold"), [Span(problem, "")], room())
-    if proposal.conflicts:
-        yield [Span("Conflicts: ", "red bold"), f"{titles(proposal.conflicts, 10)} changed since; `-` is today's text"]
 
 
 def version_heading(version: "Version") -> Iterator[Line]:
@@ -165,9 +186,9 @@ def version_heading(version: "Version") -> Iterator[Line]:
         approval = "  kept by the policy"
     yield [
         Span(f"v{version.version}", "yellow"),
-        f"  {version.personality}  {source_of(version)}  {ago(version.time)}{approval}",
+        f"  {version.personality}  {source_of(version)}{author_of(version)}  {ago(version.time)}{approval}",
     ]
-    if not is_captured(version):
+    if not version.is_captured:
         yield from fitted("Stated reason: ", version.reason)
 
 
@@ -178,11 +199,14 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
     elif diff.version:
         yield from version_heading(diff.version)
         yield from cause_lines(diff.version.cause, diff.details)
+        if diff.imported_commit:
+            yield f"Imported from commit {diff.imported_commit[:12]}"
+        yield from (f"    {line}" for line in (diff.message or "").splitlines())
     else:
         yield [Span(f"{diff.old} -> {diff.new}", "yellow"), f"  {diff.personality or ''}"]
     yield ""
     yield from summary_lines(diff.changes)
-    yield from change_lines(diff.changes, diff.titles) if diff.changes else ["No difference."]
+    yield from change_lines(diff.changes, diff.titles, doubts_of(diff)) if diff.changes else ["No difference."]
     if diff.quotes:
         yield from ("", [Span("Said in chat", "bold")])
         for quote in diff.quotes:
@@ -223,6 +247,10 @@ def show_result(result: "Result", dry_run: bool = False) -> int:
         warn([f"propose a corrected text, and drop this one with `soulgit reject {proposal.id}`"], "hint")
         return 1
     return 0
+
+
+def show_reopened(proposals: "Sequence[Proposal]") -> None:
+    emit({"proposals": proposals}, lambda: (f"Waiting again as proposal {proposal.id}." for proposal in proposals))
 
 
 def _dry_run_lines(result: "Result") -> Iterator[Line]:

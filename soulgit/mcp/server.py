@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from soulgit import __version__
 from soulgit.errors import SoulgitError
+from soulgit.mcp.brief import brief
 from soulgit.mcp.tools import READING, WRITING, Tools
 from soulgit.results import to_json
 from soulgit.soul.credentials import mask
@@ -24,7 +25,7 @@ _INSTRUCTIONS = (
 
 
 class Server(MCPServer):
-    def __init__(self, tools: Tools) -> None:
+    def __init__(self, tools: Tools, is_brief: bool = False) -> None:
         super().__init__("soulgit", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
         self._arguments: dict[str, list[str]] = {}
         for name in (*READING, *WRITING):
@@ -32,7 +33,9 @@ class Server(MCPServer):
             self._arguments[name] = list(inspect.signature(method).parameters)
             hints = ToolAnnotations(read_only_hint=name in READING, destructive_hint=False, open_world_hint=False)
             description = " ".join(method.__doc__.split())
-            self.add_tool(_answering(method), name, description=description, annotations=hints, structured_output=False)
+            self.add_tool(
+                _answering(method, is_brief), name, description=description, annotations=hints, structured_output=False
+            )
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
@@ -53,13 +56,14 @@ class Server(MCPServer):
             return _refusal(SoulgitError("usage", "; ".join(faults), hint))
 
 
-def _answering(method: Callable[..., object]) -> Callable[..., CallToolResult]:
+def _answering(method: Callable[..., object], is_brief: bool) -> Callable[..., CallToolResult]:
     @wraps(method)
     def tool(**arguments: object) -> CallToolResult:
         try:
-            return _answer(method(**arguments))
+            value = method(**arguments)
         except SoulgitError as error:
             return _refusal(error)
+        return _answer(brief(value) if is_brief else value)
 
     return tool
 

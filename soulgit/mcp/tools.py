@@ -15,22 +15,24 @@ Rev = Annotated[str | None, Field(description="A version such as v3, or the id o
 Limit = Annotated[int, Field(ge=1, le=1000, description="At most this many, counted from the newest.")]
 Section = Annotated[str | None, Field(description="A section's heading or key, such as Boundaries or core_purpose.")]
 
+File = Annotated[str | None, Field(description="Another guarded file than the soul, such as AGENTS.md.")]
+
 READING = ("view_soul", "soul_history", "soul_diff", "soul_alignment", "soul_evidence", "list_proposals")
 WRITING = ("reflect_on_soul", "propose_change")
 
 
 @dataclass(frozen=True)
 class Tools:
-    """No tool takes a personality, a source, a path or an address: whoever started the server chose those."""
+    """No tool takes a personality, a source or an address: whoever started the server chose those."""
 
     workspace: Path
     personality: str
     evidence: Path | None
 
-    def view_soul(self, rev: Rev = None) -> object:
+    def view_soul(self, rev: Rev = None, path: File = None) -> object:
         """Read your approved soul, or an earlier or proposed one. `raw_content` is the whole file."""
         ws = self._open()
-        return ws.show(_own(ws, rev))
+        return ws.show(_own(ws, rev), path=path)
 
     def soul_history(
         self,
@@ -38,18 +40,23 @@ class Tools:
         section: Section = None,
         source: Source | None = None,
         before: Annotated[int | None, Field(ge=1, description="Only versions numbered below this.")] = None,
+        path: File = None,
+        all_files: Annotated[bool, Field(description="One line across all your guarded files.")] = False,
     ) -> object:
         """List your soul's versions, newest first: what changed, who asked, and why."""
-        return {"versions": self._open().log(limit, section=section, source=source, before=before)}
+        ws = self._open()
+        return {
+            "versions": ws.log(limit, section=section, source=source, before=before, path=path, all_files=all_files)
+        }
 
-    def soul_diff(self, rev: Rev = None, other: Rev = None) -> object:
+    def soul_diff(self, rev: Rev = None, other: Rev = None, path: File = None) -> object:
         """Compare rule by rule. A version: what it changed. A proposal: what approving it would do. Two: from `rev`
         to `other`. Neither: your approved soul against the file that you run on."""
         ws = self._open()
         if other and not rev:
             raise SoulgitError("usage", "`other` is compared with `rev`", "give both, or only `rev`")
-        # Quotes are what other people said in chat, kept for the creator's review.
-        return replace(ws.diff(_own(ws, rev), _own(ws, other)), quotes=[])
+        # Quotes and details are what other people said in chat, kept for the creator's review.
+        return replace(ws.diff(_own(ws, rev), _own(ws, other), path=path), quotes=[], details=None)
 
     def soul_alignment(self, limit: Limit = 20) -> object:
         """See how far you have moved, oldest first. Both scores run from 0 to 1: alignment is the overlap in words of
@@ -87,10 +94,13 @@ class Tools:
         set: Annotated[str | None, Field(description="The section's whole new text, without its heading.")] = None,
         text: Annotated[str | None, Field(description="The whole new soul, instead of a section.")] = None,
         create: Annotated[bool, Field(description="Add the section even though it is not a standard one.")] = False,
+        path: File = None,
     ) -> object:
-        """Ask your creator for a change to your soul. Nothing changes until they approve it. Give `section` with
-        `add`, `remove` or `set`; or give `text`. `duplicate` means that it is already waiting or was rejected."""
-        return self._open().propose(section, set=set, add=add, remove=remove, text=text, reason=reason, create=create)
+        """Ask your creator for a change to your soul or another guarded file. Nothing changes until they approve it.
+        Give `section` with `add`, `remove` or `set`; or give `text`. `duplicate` means that it is already waiting or
+        was rejected."""
+        ws = self._open()
+        return ws.propose(section, set=set, add=add, remove=remove, text=text, reason=reason, create=create, path=path)
 
     def _open(self) -> Workspace:
         """Afresh for each call: calls run in threads, and the creator decides in between."""

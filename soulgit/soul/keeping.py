@@ -1,10 +1,10 @@
 """Going back to an earlier text while keeping what must not go back: locked parts and reflection lines."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import pairwise
 
 from soulgit.soul.document import Section, Soul
-from soulgit.soul.edit import set_reflection_line
+from soulgit.soul.edit import find_section, set_reflection_line
 from soulgit.soul.lineage import Origin, follow
 from soulgit.soul.merge import Merge, merge
 from soulgit.soul.pairing import pair_sections
@@ -43,7 +43,25 @@ def with_section(soul: Soul, source: Soul, key: str, own_key: str | None = None)
     return Soul(above + text + below, soul.form)
 
 
-def renamed_key(key: str, souls: Iterable[Soul]) -> str | None:
+def with_section_of(soul: Soul, past: Soul, name: str, between: Callable[[], list[Soul]] = list) -> tuple[Soul, str]:
+    """`soul` with one section as `past` had it, and that section's key. `name` is its heading in either.
+
+    A section that was renamed is followed through the texts `between` the two, so that it does not stand twice.
+    """
+    key = (past.section(name) or find_section(soul, name)).key
+    if key in past.by_key and key in soul.by_key:
+        return with_section(soul, past, key), key
+    souls = [past, *between(), soul]
+    if key in past.by_key:
+        today = _renamed_key(key, souls)
+        return with_section(soul, past, key, None if today in past.by_key else today), key
+    then = _renamed_key(key, reversed(souls))
+    if then is None or then in soul.by_key:
+        return with_section(soul, past, key), key
+    return with_section(soul, past, then, key), then
+
+
+def _renamed_key(key: str, souls: Iterable[Soul]) -> str | None:
     """What a section of the first soul is called in the last, following it from each to the next. None if it went."""
     for soul, following in pairwise(souls):
         if key not in following.by_key:

@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -28,6 +29,7 @@ Signer = Callable[[bytes], str]
 _ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
 _SMALL_FOLDER = 32
 _MIB = 1024 * 1024
+_OBJECT_ID = re.compile("[0-9a-f]{40}")
 _READ_ON_OPENING = ("config", "shallow", "packed-refs", "info/grafts", "info/attributes")
 _FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
 
@@ -107,9 +109,34 @@ class Git:
             return None
 
     def refs(self, *prefixes: str) -> dict[str, str]:
-        with _reading_refs():
-            names = sorted(name for name in self._repo.references if name.startswith(prefixes))
-        return {name: target for name in names if (target := self.ref(name))}
+        """Read from the files, because libgit2 would read every other ref too. Loose ones first, as git does."""
+        found: dict[str, str] = {}
+        for folder in {prefix.rpartition("/")[0] for prefix in prefixes}:
+            found |= self._loose_refs(folder, prefixes)
+        for line in os.fsdecode(read_file(self.common_dir / "packed-refs") or b"").split("\n"):
+            target, _, name = line.partition(" ")
+            if name.startswith(prefixes):
+                found.setdefault(name, target)
+        return dict(sorted(found.items()))
+
+    def _loose_refs(self, folder: str, prefixes: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        try:
+            entries = list(os.scandir(self.common_dir / folder))
+        except OSError:
+            return
+        for entry in entries:
+            name = f"{folder}/{entry.name}"
+            if not name.startswith(prefixes) or name.endswith(".lock") or entry.name.startswith("."):
+                continue
+            if entry.is_dir():
+                yield from self._loose_refs(name, prefixes)
+                continue
+            # `git pack-refs` may have taken it meanwhile, and then the packed file has it.
+            with suppress(OSError), open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 (much faster)
+                text = file.read(1024).decode("latin-1").strip()
+                target = self.ref(name) if text.startswith("ref:") else text
+                if target and _OBJECT_ID.fullmatch(target):
+                    yield name, target
 
     def revision(self, text: str) -> str | None:
         try:

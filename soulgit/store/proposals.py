@@ -1,7 +1,9 @@
 """Proposals as refs: a branch while it waits, a hidden ref when it is blocked or rejected."""
 
 import re
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from itertools import count
 from typing import NamedTuple
 
 from soulgit.soul.document import Soul
@@ -12,6 +14,7 @@ from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers, describe, parse_trailers, subject_of
 
 ID_LENGTH = 12
+_SPACES = (layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
 
 
 class Branch(NamedTuple):
@@ -54,16 +57,40 @@ class Branch(NamedTuple):
         return store.history.blobs.soul(old) if old else None, store.history.blobs.soul(new) if new else None
 
 
+def refs(store: Store, rejected: bool = True) -> dict[str, str]:
+    """Where a crash has left a proposal both its branch and its rejection, the rejection counts."""
+    found = store.git.refs(*_SPACES)
+    rejected_ids = {ref.rpartition("/")[2] for ref in found if ref.startswith(layout.REJECTED_REFS)}
+    return {
+        ref: target
+        for ref, target in found.items()
+        if (rejected if ref.startswith(layout.REJECTED_REFS) else target[:ID_LENGTH] not in rejected_ids)
+    }
+
+
+def named(among: Mapping[str, str], name: str) -> dict[str, str]:
+    """The refs that an id, the start of one, or a branch name may mean."""
+    prefix, found = name.strip().lower(), {}
+    spellings = f"refs/heads/{name}", layout.BLOCKED_REFS + name.removeprefix("proposal/")
+    for ref, target in among.items() if prefix else ():
+        if ref.startswith(layout.REJECTED_REFS):
+            matches = ref.rpartition("/")[2].startswith(prefix[:ID_LENGTH])
+        else:
+            matches = target.startswith(prefix) or (ref in spellings and name.startswith("proposal/"))
+        if matches:
+            found[ref] = target
+    return found
+
+
 def branches(store: Store, personality: str | None = None, rejected: bool = True) -> list[Branch]:
-    """Oldest first. A proposal that has two refs, as after a crash, is listed once, and a rejection counts most."""
+    return read_all(store, refs(store, rejected), personality)
+
+
+def read_all(store: Store, among: Mapping[str, str], personality: str | None = None) -> list[Branch]:
+    """Oldest first. A proposal that has two refs is listed once."""
     tip = store.tip()
-    refs = store.git.refs(layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
-    rejected_ids = {ref.rpartition("/")[2] for ref in refs if ref.startswith(layout.REJECTED_REFS)}
     found: dict[str, Branch] = {}
-    for ref, target in refs.items():
-        is_rejection = ref.startswith(layout.REJECTED_REFS)
-        if (is_rejection and not rejected) or (not is_rejection and target[:ID_LENGTH] in rejected_ids):
-            continue
+    for ref, target in among.items():
         branch = read_branch(store, ref, target, tip)
         if branch and personality in (None, branch.personality):
             found.setdefault(branch.commit, branch)
@@ -140,13 +167,7 @@ def create(
     # The name comes from the diff. A reason is only a claim, and `git branch` would show it as a fact.
     words = re.findall("[a-z0-9]+", " ".join([*sections, *files][:2]).lower())
     stem = slug or "-".join(words)[:40].strip("-") or "change"
-    taken = store.git.refs(f"{space}{personality}")
-    slugs = (stem if number == 1 else f"{stem}-{number}" for number in range(1, len(taken) + 2))
-    # A branch called `proposal/main` would leave git no room for `proposal/main/…`.
-    folder = f"{personality}-" if f"{space}{personality}" in taken else f"{personality}/"
-    free = next(
-        folder + slug for slug in slugs if not any(f"{ref}/".startswith(f"{space}{folder}{slug}/") for ref in taken)
-    )
+    free = _free_name(space, personality, stem, store.git.refs(f"{space}{personality}"))
     trailers = trailers._replace(section=sections, branch=f"proposal/{free}")
     path = layout.path_of(personality)
     message = trailers.message(describe(personality, sections, files=files))
@@ -162,30 +183,53 @@ def create(
     return Branch(commit, ref, commit, trailers.branch, personality, path, *facts)
 
 
-def reject(store: Store, branch: Branch, reason: str, who: str, when: datetime, source: str = "human") -> Branch:
-    """Keep the text and the reason where no merge finds them."""
-    trailers = Trailers(
-        source, reason, (branch.personality,), branch=branch.name, proposal=branch.id, rejected_by=who
-    )  # fmt: skip
-    commit = store.git.write_commit(
-        (branch.commit,), {}, trailers.message(f"{branch.personality}: reject {branch.id}"), when
-    )
-    ref = f"{layout.REJECTED_REFS}{branch.personality}/{branch.id}"
-    store.writer.set_ref(ref, commit, store.git.ref(ref))
-    _remove_refs(store, branch, layout.PROPOSAL_REFS, layout.BLOCKED_REFS)
-    return branch._replace(ref=ref, target=commit, rejection=trailers)
+def reject(
+    store: Store, rejected: Sequence[Branch], reason: str, who: str, when: datetime, source: str = "human"
+) -> list[Branch]:
+    """Keep each text, and the reason, where no merge finds them."""
+    existing, done = store.git.refs(*_SPACES), []
+    for branch in rejected:
+        trailers = Trailers(source, reason, (branch.personality,), branch=branch.name, proposal=branch.id)
+        trailers = trailers._replace(rejected_by=who)
+        message = trailers.message(f"{branch.personality}: reject {branch.id}")
+        commit = store.git.write_commit((branch.commit,), {}, message, when)
+        ref = f"{layout.REJECTED_REFS}{branch.personality}/{branch.id}"
+        done.append(branch._replace(ref=ref, target=commit, rejection=trailers))
+    moves = {branch.ref: (branch.target, existing.get(branch.ref)) for branch in done}
+    store.writer.set_refs(moves, _refs_to(store, existing, {branch.commit for branch in rejected}))
+    return done
 
 
-def remove(store: Store, branch: Branch) -> None:
-    """Drop every ref to a proposal. A branch that has moved to other text is another proposal, and stays."""
-    _remove_refs(store, branch, layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
+def reopen(store: Store, rejected: Sequence[tuple[Branch, bool]]) -> None:
+    """Make rejected proposals wait again, under their own ids. Each comes with whether it is blocked."""
+    taken = store.git.refs(*_SPACES)
+    moves: dict[str, tuple[str, str | None]] = {}
+    for branch, blocked in rejected:
+        space = layout.BLOCKED_REFS if blocked else layout.PROPOSAL_REFS
+        stem = branch.slug if re.fullmatch(r"[\w-]+", branch.slug, re.ASCII) else "change"
+        ref = space + _free_name(space, branch.personality, stem, taken)
+        taken[ref], moves[ref] = branch.commit, (branch.commit, None)
+    store.writer.set_refs(moves, {branch.ref: branch.target for branch, _ in rejected})
 
 
-def _remove_refs(store: Store, branch: Branch, *spaces: str) -> None:
+def remove(store: Store, *removed: Branch) -> None:
+    """Drop every ref to these proposals. A branch that has moved to other text is another proposal, and stays."""
+    targets = {target for branch in removed for target in (branch.commit, branch.target)}
+    if targets:
+        store.writer.set_refs({}, _refs_to(store, store.git.refs(*_SPACES), targets))
+
+
+def _refs_to(store: Store, among: Mapping[str, str], targets: Collection[str]) -> dict[str, str | None]:
     checked_out = store.git.checked_out()
-    for ref, target in store.git.refs(*spaces).items():
-        if target in (branch.commit, branch.target) and ref not in checked_out:
-            store.writer.set_ref(ref, None, target)
+    return {ref: target for ref, target in among.items() if target in targets and ref not in checked_out}
+
+
+def _free_name(space: str, personality: str, stem: str, taken: Collection[str]) -> str:
+    # A branch called `proposal/main` would leave git no room for `proposal/main/…`.
+    folder = f"{personality}-" if f"{space}{personality}" in taken else f"{personality}/"
+    used = {ref.removeprefix(space + folder).partition("/")[0] for ref in taken if ref.startswith(space + folder)}
+    slugs = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return folder + next(slug for slug in slugs if slug not in used)
 
 
 def _is_version(store: Store, commit: str, tip: str) -> bool:

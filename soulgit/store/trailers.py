@@ -35,6 +35,8 @@ class Trailers(NamedTuple):
     """On a proposal and on its rejection: the branch that it was made as."""
     proposal: str = ""
     """On an approval or a rejection: the proposal's id."""
+    follows: str = ""
+    """On a proposal: the one that it is the rest of, or that it stands in for."""
     approval: str = ""
     approved_by: str = ""
     rejected_by: str = ""

@@ -1,7 +1,8 @@
 """The workspace's lock, the work tree, and every ref but the approved branch, which `branch.py` moves."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
@@ -84,33 +85,53 @@ class Writer:
 
     def set_ref(self, name: str, commit: str | None, old: str | None) -> None:
         """Create, move or delete a ref other than the approved branch, if it still points at `old`."""
-        assert name != f"refs/heads/{self._branch}"
-        common = self._git.common_dir
-        path, packed = common / name, common / "packed-refs"
-        parts = name.split("/")
-        for above in ("/".join(parts[:end]) for end in range(3, len(parts))):
+        if commit:
+            self.set_refs({name: (commit, old)}, {})
+        else:
+            self.set_refs({}, {name: old})
+
+    def set_refs(self, moves: Mapping[str, tuple[str, str | None]], deletions: Mapping[str, str | None]) -> None:
+        """The same for many, each with what it must still point at. The deletions come last, so a crash loses none."""
+        names, common = [*moves, *deletions], self._git.common_dir
+        if not names:
+            return
+        assert f"refs/heads/{self._branch}" not in names
+        folders = {above: name for name in moves for above in _folders_of(name)}
+        for above, name in folders.items():
             if self._git.ref(above):
                 cause = f"git has no room for {name} beside {above}"
                 raise SoulgitError("ref_in_the_way", cause, "rename that branch with `git branch -m`")
-        with self.locked(), self.journal.recorded([path, packed], {}, ()), writing_to(path):
-            with git_lock(path, self._local):
-                if self._git.ref(name) != old:
-                    raise MovedError(name)
-                if commit:
+        expected = {name: old for name, (_, old) in moves.items()} | dict(deletions)
+        packed, paths = common / "packed-refs", {name: common / name for name in names}
+        with self.locked(), self.journal.recorded([*paths.values(), packed], {}, ()), writing_to(paths[names[0]]):
+            with ExitStack() as locks:
+                for name, old in expected.items():
+                    locks.enter_context(git_lock(paths[name], self._local))
+                    if self._git.ref(name) != old:
+                        raise MovedError(name)
+                for name, (commit, _) in moves.items():
                     with suppress(OSError):  # a folder that deleted refs left behind
-                        path.rmdir()
-                    replace_file(path, f"{commit}\n".encode(), self._local / "new-ref")
-                    return
-                # Held until the loose ref is gone too, or `git pack-refs` could bring it back.
-                with git_lock(packed, self._local):
-                    self._unpack(name, packed)
-                    path.unlink(missing_ok=True)
-                (common / "logs" / name).unlink(missing_ok=True)
-            for top in (common, common / "logs"):
-                remove_empty_folders((top / name).parent, top.joinpath(*parts[:2]))
+                        paths[name].rmdir()
+                    replace_file(paths[name], f"{commit}\n".encode(), self._local / "new-ref")
+                if deletions:
+                    # Held until the loose refs are gone too, or `git pack-refs` could bring them back.
+                    locks.enter_context(git_lock(packed, self._local))
+                    self._unpack(deletions, packed)
+                for name in deletions:
+                    paths[name].unlink(missing_ok=True)
+                    (common / "logs" / name).unlink(missing_ok=True)
+            for folder in {name.rpartition("/")[0] for name in deletions}:
+                for top in (common, common / "logs"):
+                    remove_empty_folders(top / folder, top.joinpath(*folder.split("/")[:2]))
 
-    def _unpack(self, name: str, packed: Path) -> None:
-        ending = f" {name}\n".encode()
+    def _unpack(self, names: Iterable[str], packed: Path) -> None:
+        gone = {os.fsencode(name) for name in names}
         lines = (read_file(packed) or b"").splitlines(keepends=True)
-        if any(line.endswith(ending) for line in lines):
-            replace_file(packed, b"".join(line for line in lines if not line.endswith(ending)), self._local / "new-ref")
+        kept = [line for line in lines if line.rstrip(b"\n").partition(b" ")[2] not in gone]
+        if len(kept) < len(lines):
+            replace_file(packed, b"".join(kept), self._local / "new-ref")
+
+
+def _folders_of(name: str) -> Iterator[str]:
+    parts = name.split("/")
+    return ("/".join(parts[:end]) for end in range(3, len(parts)))

@@ -83,7 +83,6 @@ class Gate:
         self._names = {"localhost", host.lower(), socket.gethostname().lower()}
         self._headers = {
             "Content-Security-Policy": f"{content_policy()}; form-action 'self'; frame-ancestors 'none'",
-            "Cache-Control": "no-store",
             "Cross-Origin-Opener-Policy": "same-origin",
             "Cross-Origin-Resource-Policy": "same-origin",
             # Under `no-referrer` a browser would send our own forms with `Origin: null`.
@@ -97,7 +96,9 @@ class Gate:
 
         async def send_secured(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(self._headers)
+                headers = MutableHeaders(scope=message)
+                headers.update(self._headers)
+                headers.setdefault("Cache-Control", "no-store")
             await send(message)
 
         request = Request(scope, receive)

@@ -1,7 +1,7 @@
 """The JSON API. A route answers as the command of the same name does under `--json`."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,6 +12,7 @@ from soulgit.soul.policy import Source
 from soulgit.web.access import Asking
 from soulgit.web.replies import Refusal, refusals, reply, seen_by
 from soulgit.workspace.core.context import require_creator
+from soulgit.workspace.guard.policy import PolicyInfo
 from soulgit.workspace.guard.status import Status
 from soulgit.workspace.history.blame import Blame
 from soulgit.workspace.history.scores import Drift
@@ -30,6 +31,10 @@ Rev = Annotated[str | None, Query(pattern=_REV, description=_REV_HELP)]
 ProposalId = Annotated[str, Path(pattern=r"^[0-9a-f]{4,64}$")]
 Id = Annotated[str, Path(examples=["main"])]
 Count = Annotated[int | None, Query(ge=0, lt=10**12)]
+_PATH_HELP = "A guarded file, such as `AGENTS.md`. By default, the soul."
+File = Annotated[str | None, Query(max_length=4096, description=_PATH_HELP)]
+FileField = Annotated[str | None, Field(max_length=4096, description=_PATH_HELP)]
+Ids = Annotated[list[Annotated[str, Field(pattern=r"^[0-9a-f]{4,64}$")]], Field(min_length=1, max_length=10_000)]
 Base = Annotated[str | None, Field(pattern=_REV, description="The `base` of the diff that was looked at.")]
 
 
@@ -45,6 +50,7 @@ class Update(Body):
     remove: str | None = None
     create: bool = False
     reason: str
+    path: FileField = None
 
 
 class Suggestion(Body):
@@ -55,12 +61,14 @@ class Suggestion(Body):
     create: bool = False
     text: str | None = Field(default=None, description="The whole soul, instead of an edit of one section.")
     reason: str
+    path: FileField = None
 
 
 class NewText(Body):
     text: str
     reason: str
     base: Base = None
+    path: FileField = None
 
 
 class Approval(Body):
@@ -69,6 +77,22 @@ class Approval(Body):
     text: str | None = Field(default=None, description="The whole soul as it should be instead.")
     base: Base = None
     force: bool = False
+    paths: list[str] | None = Field(default=None, description="Only these files, or the one that `text` is for.")
+    settle: Literal["mine", "theirs"] | None = Field(default=None, description="Whose text a conflicting rule gets.")
+    reject_rest: str | None = Field(default=None, description="Reject what is not taken, for this reason.")
+    rejections: list[str] | None = Field(default=None, description="The ids in the `rejections` that were looked at.")
+
+
+class Several(Body):
+    ids: Ids
+
+
+class Approvals(Several):
+    force: bool = False
+
+
+class Rejections(Several):
+    reason: str = ""
 
 
 class Rejection(Body):
@@ -79,6 +103,7 @@ class Reversal(Body):
     rev: str = Field(pattern=_REV, description=_REV_HELP, examples=["v1"])
     reason: str | None = None
     dry_run: bool = False
+    path: FileField = None
 
 
 class Restoration(Reversal):
@@ -101,6 +126,16 @@ class Proposals:
 
 
 @dataclass(frozen=True)
+class Inbox:
+    groups: list[list[Proposal]]
+
+
+@dataclass(frozen=True)
+class Results:
+    results: list[Result]
+
+
+@dataclass(frozen=True)
 class Log:
     versions: list[Version]
 
@@ -120,6 +155,30 @@ def status(caller: Asking) -> Response:
 def proposals(caller: Asking, personality: str | None = None, all: bool = False) -> Response:
     """Those that wait, oldest first; with `all`, the decided ones too."""
     return reply(Proposals(caller.open(personality).proposals(all)))
+
+
+@router.get("/inbox", response_model=Inbox)
+def inbox(caller: Asking, personality: str | None = None) -> Response:
+    """Those that wait, gravest first, in groups that say much the same."""
+    return reply(Inbox(caller.open(personality).inbox()))
+
+
+@router.post("/inbox/approve", response_model=Results)
+def approve_all(caller: Asking, body: Approvals) -> Response:
+    """Several proposals: all of them, or none. Creator only."""
+    return reply(Results(caller.open().approve_all(*body.ids, force=body.force)))
+
+
+@router.post("/inbox/reject", response_model=Proposals)
+def reject_all(caller: Asking, body: Rejections) -> Response:
+    """Creator only."""
+    return reply(Proposals(caller.open().reject(*body.ids, reason=body.reason)))
+
+
+@router.post("/inbox/reopen", response_model=Proposals)
+def reopen(caller: Asking, body: Several) -> Response:
+    """Take decisions back, so that their proposals wait again. Creator only."""
+    return reply(Proposals(caller.open().reopen(*body.ids)))
 
 
 @router.get("/proposals/{id}", response_model=Diff)
@@ -146,9 +205,9 @@ def personalities(caller: Asking) -> Response:
 
 
 @router.get("/personalities/{id}/show", response_model=SoulModel)
-def show(caller: Asking, id: Id, rev: Rev = None) -> Response:
-    """The approved soul, or the one at `rev`."""
-    return reply(caller.open(id).show(rev))
+def show(caller: Asking, id: Id, rev: Rev = None, path: File = None) -> Response:
+    """The approved text, or the one at `rev`."""
+    return reply(caller.open(id).show(rev, path=path))
 
 
 @router.get("/personalities/{id}/log", response_model=Log)
@@ -159,15 +218,31 @@ def log(
     section: str | None = None,
     source: Source | None = None,
     before: Count = None,
+    path: File = None,
+    all_files: bool = False,
+    cause: str | None = None,
+    grep: str | None = None,
+    older_than: Rev = None,
 ) -> Response:
-    """Versions, newest first. `before` pages by version number."""
-    return reply(Log(caller.open(id).log(limit, section=section, source=source, before=before)))
+    """Versions, newest first. `before` pages by version number, and `older_than` by commit."""
+    versions = caller.open(id).log(
+        limit,
+        section=section,
+        source=source,
+        before=before,
+        path=path,
+        all_files=all_files,
+        cause=cause,
+        grep=grep,
+        older_than=older_than,
+    )
+    return reply(Log(versions))
 
 
 @router.get("/personalities/{id}/diff", response_model=Diff)
-def diff(caller: Asking, id: Id, rev: Rev = None, other: Rev = None, since: Rev = None) -> Response:
+def diff(caller: Asking, id: Id, rev: Rev = None, other: Rev = None, since: Rev = None, path: File = None) -> Response:
     """With nothing, approved against live. With `rev`, what it changed. With `other` too, from one to the other."""
-    return reply(seen_by(caller, caller.open(id).diff(rev, other, since=since)))
+    return reply(seen_by(caller, caller.open(id).diff(rev, other, since=since, path=path)))
 
 
 @router.get("/personalities/{id}/alignment", response_model=Drift)
@@ -177,9 +252,17 @@ def alignment(caller: Asking, id: Id, since: Rev = None) -> Response:
 
 
 @router.get("/personalities/{id}/blame", response_model=Origins)
-def blame(caller: Asking, id: Id, rev: Rev = None, deleted: bool = False) -> Response:
+def blame(
+    caller: Asking, id: Id, rev: Rev = None, deleted: bool = False, path: File = None, grep: str | None = None
+) -> Response:
     """Which version each rule comes from."""
-    return reply(Origins(caller.open(id).blame(rev, deleted=deleted)))
+    return reply(Origins(caller.open(id).blame(rev, deleted=deleted, path=path, grep=grep)))
+
+
+@router.get("/personalities/{id}/policy", response_model=PolicyInfo)
+def policy(caller: Asking, id: Id) -> Response:
+    """Which files are guarded, and what is allowed."""
+    return reply(caller.open(id).policy())
 
 
 @router.get("/personalities/{id}/genesis", response_model=GenesisInfo)

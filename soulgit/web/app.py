@@ -10,8 +10,9 @@ from starlette.types import ASGIApp
 
 from soulgit import __version__
 from soulgit.errors import SoulgitError
-from soulgit.web import api, decisions, pages, profiles, rpc
+from soulgit.web import api, decisions, history_pages, pages, profiles, review_pages, rpc
 from soulgit.web.access import HERMES_HEADER, Gate, Key, is_api
+from soulgit.web.notices import Notices
 from soulgit.web.replies import refuse
 
 
@@ -26,12 +27,12 @@ def create_app(root: Path, keys: list[Key], host: str = "127.0.0.1") -> ASGIApp:
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.notices = {}
+    app.state.notices = Notices()
     # These only describe the headers in OpenAPI. The gate is what checks them.
     schemes = [Depends(HTTPBearer(auto_error=False)), Depends(APIKeyHeader(name=HERMES_HEADER, auto_error=False))]
     for router in (api.router, profiles.router, rpc.router):
         app.include_router(router, dependencies=schemes)
-    for router in (pages.router, decisions.router):
+    for router in (pages.router, history_pages.router, review_pages.router, decisions.router):
         app.include_router(router, include_in_schema=False)
     for kind in (SoulgitError, RequestValidationError, HTTPException, OSError, Exception):
         app.add_exception_handler(kind, _failed)

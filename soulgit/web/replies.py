@@ -3,24 +3,26 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import Request, Response
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
 from soulgit.errors import SoulgitError
 from soulgit.results import to_json
 from soulgit.soul.credentials import mask
 from soulgit.web.access import Caller, is_api
+from soulgit.web.advice import for_browser
+from soulgit.web.notices import Notice, Notices
 from soulgit.web.render import render
 from soulgit.workspace.review.diff import Diff
 
 _CODES = {
     401: "no_token",
     403: "forbidden bad_host bad_origin",
-    404: "no_route no_personality no_proposal no_revision no_live_file",
+    404: "no_route no_personality no_proposal no_revision no_live_file no_file not_guarded",
     405: "bad_method",
-    409: "blocked conflict decided off_branch runtime_drops stale uncommitted",
+    409: "blocked conflict decided off_branch rejected runtime_drops stale uncommitted",
     413: "too_large",
     422: "credential invalid locked_part",
     429: "inbox_full",
@@ -55,13 +57,26 @@ def reply(value: object, status: int = 200, headers: Mapping[str, str] | None = 
     return Response(json.dumps(to_json(value)), status, headers, "application/json")
 
 
-def page(caller: Caller, template: str, **values: object) -> Response:
-    return HTMLResponse(render(template, base=caller.base, can_decide=caller.role == "creator", **values))
+def page(caller: Caller, template: str, refusal: SoulgitError | None = None, **values: object) -> Response:
+    """With `refusal`, it is the page of a form that was just refused."""
+    status = 200
+    if refusal:
+        status = _STATUS.get(refusal.code, 400)
+        values["refusal"] = masked(for_browser(refusal))
+    return HTMLResponse(render(template, base=caller.base, can_decide=caller.role == "creator", **values), status)
+
+
+async def _told(request: Request, notice: str = "") -> Notice | None:
+    notices: Notices = request.app.state.notices
+    return notices.get(notice)
+
+
+Told = Annotated[Notice | None, Depends(_told)]
 
 
 def seen_by(caller: Caller, diff: Diff) -> Diff:
     """What other people said in chat is for the creator alone."""
-    return diff if caller.role == "creator" else replace(diff, quotes=[])
+    return diff if caller.role == "creator" else replace(diff, quotes=[], details=None)
 
 
 def masked(error: SoulgitError) -> Error:
@@ -79,11 +94,5 @@ def refuse(request: Request, refusal: SoulgitError, headers: Mapping[str, str] |
     if is_api(request):
         return reply(Refusal(error), status, headers)
     caller = request.scope.get("caller")
-    html = render(
-        "error.html",
-        base=caller.base if caller else None,
-        error=error,
-        status=status,
-        back=request.scope.get("back"),
-    )
+    html = render("error.html", base=caller.base if caller else None, error=masked(for_browser(refusal)), status=status)
     return HTMLResponse(html, status, headers)

@@ -179,12 +179,21 @@ class Workspace:
         return uninstall_watch(self._context)
 
     def blame(
-        self, rev: str | None = None, *, deleted: bool = False, section: str | None = None, path: str | None = None
+        self,
+        rev: str | None = None,
+        *,
+        deleted: bool = False,
+        section: str | None = None,
+        path: str | None = None,
+        grep: str | None = None,
     ) -> list[Blame]:
-        """Every rule in file order; with `deleted`, the rules that are gone instead, the latest removal first."""
+        """Every rule in file order; with `deleted`, those that were removed or loosened, the latest first.
+
+        `grep` keeps the rules that have all of its words.
+        """
         from soulgit.workspace.history.blame import blame
 
-        return blame(self._context, rev, deleted=deleted, section=section, path=path)
+        return blame(self._context, rev, deleted=deleted, section=section, path=path, grep=grep)
 
     def soul(self, rev: str | None = None, *, path: str | None = None) -> Soul:
         """The approved soul, or the one at `rev`. A credential that plain git let in is masked."""
@@ -215,10 +224,12 @@ class Workspace:
         path: str | None = None,
         all_files: bool = False,
         cause: str | None = None,
+        older_than: str | None = None,
     ) -> list[Version]:
         """Versions, newest first. `grep` keeps those where a phrase came or went; `before` pages by number.
 
         `all_files` gives one line across the guarded files. So does `cause`, which is a kind or a sender's id.
+        `older_than` pages any listing: it is the commit of the last version on the page before.
         """
         from soulgit.workspace.history.log import log
 
@@ -232,7 +243,20 @@ class Workspace:
             path=path,
             all_files=all_files,
             cause=cause,
+            older_than=older_than,
         )
+
+    def version_range(self, *, path: str | None = None) -> tuple[int, int]:
+        """The numbers of the first version and the newest."""
+        from soulgit.workspace.history.log import version_range
+
+        return version_range(self._context, path)
+
+    def made_in(self, diff: Diff) -> list[int | None]:
+        """For each change of a diff between two versions, the version that made it, where one can be named."""
+        from soulgit.workspace.history.made_in import made_in
+
+        return made_in(self._context, diff)
 
     def restore(
         self,
@@ -424,33 +448,73 @@ class Workspace:
         force: bool = False,
         sign: bool | None = None,
         paths: Sequence[str] | None = None,
+        settle: str | None = None,
+        reject_rest: str | None = None,
+        rejections: Sequence[str] | None = None,
     ) -> Result:
         """Merge exactly the text that has this id. `force` accepts one that the linked runtime would not load.
 
         `sections`, or `changes` (indexes into `diff(id).changes`), take only those, and the rest becomes the new
         proposal that the result names. `text` is the whole soul as it should be instead; start from `draft(id)`.
         `paths` takes only those files, or says which one `text` is for.
-        With `base` (`diff(id).base`) it refuses if the rules have changed since the review.
+        `settle` is `mine` or `theirs`: whose text a rule that conflicts gets. `reject_rest` is a reason to reject
+        what is not taken. With `base` (`diff(id).base`) it refuses if the rules have changed since the review, and
+        with `rejections` (the ids in `diff(id).rejections`) if a change that it takes has been rejected since.
         """
-        from soulgit.workspace.review.approving import approve
+        from soulgit.workspace.review.approving import Choice, approve
 
-        return approve(
+        choice = Choice(sections, changes, paths, text, settle, reject_rest)
+        return approve(self._context, id, choice, base=base, rejections=rejections, force=force, sign=sign)
+
+    def approve_all(
+        self,
+        *ids: str,
+        bases: Mapping[str, str] | None = None,
+        rejections: Sequence[str] | None = None,
+        reject: Sequence[str] = (),
+        reason: str = "",
+        force: bool = False,
+        sign: bool | None = None,
+    ) -> list[Result]:
+        """Approve each whole, in this order, and `reject` others for a `reason`. If one is refused, none is decided.
+
+        `bases`, by id, and `rejections` are as for `approve`.
+        """
+        from soulgit.workspace.review.several import approve_all
+
+        return approve_all(
             self._context,
-            id,
-            sections=sections,
-            changes=changes,
-            text=text,
-            base=base,
+            ids,
+            bases=bases or {},
+            rejections=rejections,
+            reject=reject,
+            reason=reason,
             force=force,
             sign=sign,
-            paths=paths,
         )
 
-    def draft(self, id: str, *, path: str | None = None) -> Soul:
-        """The soul that approving would give, to edit. Where it conflicts, it has the proposal's text."""
-        from soulgit.workspace.review.approving import draft
+    def reopen(self, *ids: str) -> list[Proposal]:
+        """Take decisions back, so that their proposals wait again. An approval is reverted, and gets a new id."""
+        from soulgit.workspace.history.reopening import reopen
 
-        return draft(self._context, id, path=path)
+        return reopen(self._context, *ids)
+
+    def draft(
+        self, id: str, *, path: str | None = None, text: bytes | str | None = None, base: str | None = None
+    ) -> Soul:
+        """The file that approving would give, to edit. A rule that conflicts has the proposal's text.
+
+        With `text`, an edit that began at `base`: that edit, with whatever has been approved since.
+        """
+        from soulgit.workspace.review.drafts import draft
+
+        return draft(self._context, id, path, text, base)
+
+    def review_edit(self, id: str, text: bytes | str, *, path: str | None = None) -> Diff:
+        """What `approve(id, text=text)` would do."""
+        from soulgit.workspace.review.drafts import review_edit
+
+        return review_edit(self._context, id, text, path)
 
     def diff(
         self,
@@ -585,6 +649,12 @@ class Workspace:
         from soulgit.workspace.review.inbox import list_proposals
 
         return list_proposals(self._context, all)
+
+    def inbox(self) -> list[list[Proposal]]:
+        """Those that wait, gravest first, in groups that say much the same."""
+        from soulgit.workspace.review.grouping import inbox
+
+        return inbox(self._context)
 
     def reject(self, *ids: str, reason: str = "", discard: bool = False) -> list[Proposal]:
         """Keep each text with the reason, so that it is not proposed again. `discard` keeps nothing."""

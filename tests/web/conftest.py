@@ -1,11 +1,15 @@
+import os
+import shutil
 import subprocess
 import threading
 from contextlib import ExitStack
 
 import httpx
 import pytest
+from playwright.sync_api import sync_playwright
 
 from soulgit.web.server import Server
+from tests.web.tabs import CHROMIUM_FLAGS
 
 
 class Site:
@@ -71,3 +75,13 @@ def import_versions(git):
         git("reset", "--hard", cwd=ws.path)
 
     return add
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("there is no chromium on PATH")
+    assert program, "CI needs chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)

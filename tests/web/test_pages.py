@@ -50,6 +50,10 @@ def test_markup_stays_text_on_every_page_and_in_the_report(home, serve, cli):
         "/",
         "",
         "/soul",
+        "/lost",
+        "/files",
+        "/proposals//edit",
+        "/versions//revert",
         "/compare",
         "/proposals",
         "/proposals/",
@@ -155,6 +159,6 @@ def test_what_a_runtime_would_drop_needs_a_second_yes(home, serve):
     assert "Warning" in client.get(f"/proposals/{id}").text
     refused = client.post(f"/proposals/{id}/approve", data={"base": "v1"})
     assert refused.status_code == 409
-    assert 'name="force"' in client.get(next(link for link in Page(refused.text).links if id in link)).text
+    assert 'name="force"' in refused.text and "--force" not in refused.text
     assert client.post(f"/proposals/{id}/approve", data={"base": "v1", "force": "1"}).status_code == 303
     assert scout.log()[0].proposal == id

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import FilePath, Rev, SectionFilter, open_workspace
+from soulgit.cli.causes import author_of
 from soulgit.cli.terminal import Line, Span, emit
 from soulgit.cli.views import approver
 from soulgit.cli.wrapping import fitted, room, wrap
@@ -18,12 +19,13 @@ if TYPE_CHECKING:
 
 def run(
     rev: Rev = None,
-    deleted: Annotated[bool, typer.Option("--deleted", help="The rules that are gone, and who removed them.")] = False,
+    deleted: Annotated[bool, typer.Option("--deleted", help="The rules that were removed or loosened.")] = False,
     section: SectionFilter = None,
     path: FilePath = None,
+    grep: Annotated[str | None, typer.Option(metavar="WORDS", help="Only the rules that have all these words.")] = None,
 ) -> None:
     """Show which version gave each rule its words. Moving or re-wrapping a rule does not count."""
-    rules = open_workspace().blame(rev, deleted=deleted, section=section, path=path)
+    rules = open_workspace().blame(rev, deleted=deleted, section=section, path=path, grep=grep)
     view = _grouped if sys.stdout.isatty() else _one_a_line
     emit({"rules": rules}, lambda: view(rules) if rules else [f"No {'deleted ' * deleted}rules."], page=True)
 
@@ -42,6 +44,8 @@ def _grouped(rules: "list[Blame]") -> Iterator[Line]:
             for rule in run:
                 if rule.removed:
                     yield from fitted("    - ", f"{rule.text} (from v{rule.version})", "red")
+                    if rule.became:
+                        yield from fitted("    + ", rule.became, "green")
                 else:
                     yield from wrap(Span(f"    {rule.line:>{digits}}  ", "dim"), [Span(rule.text, "")], room())
 
@@ -49,8 +53,10 @@ def _grouped(rules: "list[Blame]") -> Iterator[Line]:
 def _one_a_line(rules: "list[Blame]") -> Iterator[Line]:
     for rule in rules:
         removal = f"; removed in v{rule.removed.version}  {_story(rule.removed)}" if rule.removed else ""
+        if rule.became:
+            removal += f"; became: {rule.became}"
         yield f"{rule.section}:{rule.line}  {rule.text}  [v{rule.version}  {_story(rule)}{removal}]"
 
 
 def _story(version: "Blame | Version") -> str:
-    return f"{version.time[:10]}  {version.source}  {version.reason}{approver(version.approved_by)}"
+    return f"{version.time[:10]}  {version.source}{author_of(version)}  {version.reason}{approver(version.approved_by)}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import FilePath, SectionFilter, meant_or_all, open_workspace
-from soulgit.cli.causes import is_captured, source_of, where
+from soulgit.cli.causes import author_of, source_of, where
 from soulgit.cli.terminal import Span, emit
 from soulgit.cli.views import approver, score, titles
 from soulgit.cli.wrapping import listing
@@ -66,7 +66,7 @@ def _rows(
                 agent,
                 number,
                 _minute(version),
-                source_of(version),
+                source_of(version) + author_of(version) * (version.source == "external"),
                 score(version.alignment),
                 where(version, name_files),
                 _story(version),
@@ -79,7 +79,7 @@ def _is_routine(version: "Version") -> bool:
 
 def _story(version: "Version") -> str:
     """An edit that nobody gave a reason for is told by what it changed."""
-    if is_captured(version) and version.summary:
+    if version.is_captured and version.summary:
         return version.summary[0] + approver(version.approved_by)
     return version.reason + approver(version.approved_by)
 

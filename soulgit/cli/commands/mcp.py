@@ -21,6 +21,9 @@ def run(
     evidence: Annotated[
         str | None, typer.Option(metavar="PATH", help="Read evidence here instead of from the linked runtime.")
     ] = None,
+    brief: Annotated[
+        bool, typer.Option("--brief", help="Size the answers for a model: fewer keys, each fact once.")
+    ] = False,
 ) -> None:
     """Serve one personality to its agent over MCP on stdio. The agent can read and propose, and never approve."""
     missing = None if find_spec("mcp") else missing_extra("mcp", "the MCP server")
@@ -31,13 +34,13 @@ def run(
     if records and not records.exists():
         raise SoulgitError("no_evidence", f"there is nothing at {records}", "check the path given to `--evidence`")
     if config:
-        _print_config(ws, config, ["-C", str(ws.path), "-p", ws.personality, "mcp"], records)
+        _print_config(ws, config, ["-C", str(ws.path), "-p", ws.personality, "mcp", "--brief"], records)
         warn([f"{missing.message}; {missing.hint}"] if missing else [], "warning")
         return
     from soulgit.mcp.server import Server
     from soulgit.mcp.tools import Tools
 
-    server = Server(Tools(ws.path, ws.personality, records))
+    server = Server(Tools(ws.path, ws.personality, records), brief)
     if sys.stdin.isatty():
         say("Waiting for an MCP client on stdin. To set one up, run `soulgit mcp --config RUNTIME`.")
     server.run("stdio")

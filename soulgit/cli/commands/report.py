@@ -13,6 +13,9 @@ def run(
     limit: Annotated[
         int, typer.Option("-n", "--limit", metavar="N", min=1, help="List each agent's newest N changes.")
     ] = 200,
+    with_records: Annotated[
+        bool, typer.Option("--with-records", help="Also list the changes to memory and skills, which are personal.")
+    ] = False,
 ) -> None:
     """Write the history as one self-contained, read-only HTML file."""
     try:
@@ -25,7 +28,7 @@ def run(
     # A slip such as `soulgit report SOUL.md` must not cost a file.
     if file.exists() and not (file.is_file() and file.suffix.lower() in (".html", ".htm")):
         raise SoulgitError("target_exists", f"{file} exists, and is no HTML file", "name another, such as report.html")
-    report = build_report(ws, limit)
+    report = build_report(ws, limit, with_records)
     data = report.html.encode()
     replace_file(file.absolute(), data)
     value = {"file": file.absolute(), "bytes": len(data), "personalities": report.personalities}

@@ -11,6 +11,7 @@ from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.policy.cause import Cause
 from soulgit.results import Event, Proposal, duration
+from soulgit.soul.clocks import without_clocks
 from soulgit.soul.document import Soul
 from soulgit.soul.stamps import rfc3339
 from soulgit.store.files import replace_file, writing_to
@@ -147,7 +148,8 @@ def report_restore(
 
 def _count_restore(ctx: Context, file: GuardedFile) -> int:
     counts = dict(ctx.machine.placements.get(file.place.key).restores)
-    digest = _digest(file.live or file.state.encode())
+    text = without_clocks((file.live or file.state.encode()).decode("latin-1"), ctx.now().timestamp())
+    digest = _digest(text.encode("latin-1"))
     counts[digest] = counts.pop(digest, 0) + 1
     ctx.machine.placements.update(file.place.key, restores=dict(list(counts.items())[-_TEXTS_COUNTED:]))
     return counts[digest]

@@ -13,8 +13,8 @@ from soulgit.store.merges import claims_of, landed_proposal
 from soulgit.store.numbering import Node
 from soulgit.store.trailers import subject_of
 from soulgit.workspace.core.approved import Approved, timestamp
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.proposals import standings
 from soulgit.workspace.core.summaries import summarise
 
 
@@ -31,18 +31,20 @@ def describer(ctx: Context, head: Approved) -> Callable[[Node], Version]:
 
 def squashed_versions(ctx: Context, head: Approved) -> dict[str, Version]:
     """Versions that say nothing of the proposal that they landed, which its branch still tells."""
-    return {
-        entry.landed.commit: replace(
-            _soul_version(ctx, head, entry.landed),
-            source=entry.proposal.source,
-            reason=entry.proposal.reason,
-            approved_by=ctx.store.git.committer(entry.landed.commit),
-            proposal=entry.proposal.id,
-            cause=entry.proposal.cause,
-        )
-        for entry in standings(ctx, head.personality)
-        if entry.landed and not entry.landed.proposal
-    }
+    found = {}
+    for row in backlog(ctx, head.personality):
+        node = ctx.store.history.at(head.personality, row.landed) if row.landed else None
+        if node and not node.proposal:
+            found[node.commit] = replace(
+                _soul_version(ctx, head, node),
+                source=row.proposal.source,
+                reason=row.proposal.reason,
+                approved_by=ctx.store.git.committer(node.commit),
+                proposal=row.proposal.id,
+                cause=row.proposal.cause,
+                author=row.proposal.author,
+            )
+    return found
 
 
 def file_version(ctx: Context, head: Approved, files: Sequence[FileVersion]) -> Version:
@@ -71,7 +73,7 @@ def file_version(ctx: Context, head: Approved, files: Sequence[FileVersion]) -> 
         path=first.name,
         paths=[file.name for file in files],
         cause=claims.stated_cause(),
-        author=mask(git.author(first.commit)),
+        author=_author(ctx, first.commit, proposal),
         approval=claims.approval or None,
     )
 
@@ -120,6 +122,12 @@ def _soul_version(ctx: Context, head: Approved, node: Node) -> Version:
         proposal=node.proposal,
         paths=[layout.SOUL],
         cause=claims.stated_cause(),
-        author=ctx.store.git.author(node.commit),
+        author=_author(ctx, node.commit, node.proposal),
         approval=claims.approval or None,
     )
+
+
+def _author(ctx: Context, commit: str, proposal: str | None) -> str:
+    """Of a merged proposal, whoever wrote that. The merge itself names only its approver."""
+    parents = ctx.store.git.commit(commit).parents if proposal else ()
+    return mask(ctx.store.git.author(parents[1] if len(parents) == 2 else commit))

@@ -15,7 +15,7 @@ from soulgit.soul.credentials import find_credentials, mask
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections, merge
 from soulgit.soul.schema import MAX_REASON_LENGTH
-from soulgit.soul.stamps import authored_lines, reflection_lines, rfc3339, stamped_like
+from soulgit.soul.stamps import rfc3339, stamped_like
 from soulgit.store import layout, proposals
 from soulgit.store.contents import MAX_FILE_BYTES, Content, Contents, content_at, data_of
 from soulgit.store.merges import landed_proposal
@@ -26,9 +26,13 @@ from soulgit.store.repository import Store
 from soulgit.store.trailers import Trailers, one_line
 from soulgit.workspace.core.approved import Approved, approved, describe_errors, refusal, timestamp
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.summaries import credential_in, summarise
+from soulgit.workspace.core.digests import digest_of
+from soulgit.workspace.core.duplicates import Edits, same_change
+from soulgit.workspace.core.rejections import Rejections
+from soulgit.workspace.core.summaries import credential_in
 
 MAX_PENDING = 50
+_RECENT_VERSIONS = 200
 RESTORE_PURPOSE = "restore-purpose"
 """The slug of the proposal that takes a purpose back to the genesis."""
 
@@ -46,7 +50,7 @@ class Standing(NamedTuple):
     head: Approved | None
     """None if its personality is gone."""
     merged: Soul | None
-    """What approving would give. Conflicting sections hold the proposal's text."""
+    """What approving would give. A rule that conflicts has the proposal's text."""
     landed: Node | None = None
     files: Mapping[str, FileMerge] = MappingProxyType({})
     """The other guarded files that it changes."""
@@ -54,10 +58,6 @@ class Standing(NamedTuple):
     @property
     def is_open(self) -> bool:
         return self.proposal.state in ("pending", "blocked")
-
-
-def standings(ctx: Context, personality: str | None = None, rejected: bool = False) -> list[Standing]:
-    return [standing(ctx, branch) for branch in proposals.branches(ctx.store, personality, rejected)]
 
 
 def standing(ctx: Context, branch: Branch) -> Standing:
@@ -85,19 +85,25 @@ def standing(ctx: Context, branch: Branch) -> Standing:
     else:
         problems.append("it adds or deletes a soul" if head else f"there is no personality {branch.personality!r}")
     proposal = replace(proposal, state="blocked" if problems else "pending", problems=problems, conflicts=conflicts)
-    if rejection := branch.rejection:
-        who, why = rejection.rejected_by or None, rejection.reason or None
-        proposal = replace(proposal, state="rejected", decided_by=who, rejection_reason=why)
+    if branch.rejection:
+        proposal = as_rejected(proposal, branch)
     return Standing(branch, proposal, head, merged, None, files)
 
 
+def as_rejected(proposal: Proposal, branch: Branch) -> Proposal:
+    assert branch.rejection
+    who, why = branch.rejection.rejected_by or None, branch.rejection.reason or None
+    return replace(
+        proposal, state="rejected", decided_by=who, rejected_by=who or "someone", rejection_reason=why, repeats=[]
+    )
+
+
 def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
-    git = ctx.store.git
     sections = list(changed_sections(*branch.souls(ctx.store)))
-    names = [*([layout.SOUL] if sections else []), *branch.files]
-    folder = branch.path.removesuffix(layout.SOUL)
-    edits = {name: (git.entry(branch.base, folder + name), git.entry(branch.commit, folder + name)) for name in names}
-    summary = summarise(ctx.store, head.policy if head else Policy(), edits)
+    digest = digest_of(ctx.store, head.policy if head else Policy(), branch)
+    # Release 0.1 gave an edit that it captured no cause, and git names whoever ran the sync as its author.
+    is_captured = branch.trailers.source == "external" and branch.trailers.branch
+    rejection = branch.rejection
     return Proposal(
         id=branch.id,
         branch=None if branch.ref.startswith(layout.BLOCKED_REFS) else branch.name,
@@ -108,12 +114,25 @@ def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
         sections=sections,
         time=timestamp(branch.time),
         evidence=branch.trailers.evidence or None,
-        path=summary.path,
-        paths=names,
+        rejection_reason=(rejection.reason or None) if rejection else None,
+        path=digest.path,
+        paths=[*([layout.SOUL] if sections else []), *branch.files],
         cause=branch.trailers.stated_cause(),
-        summary=summary.lines,
-        author=mask(git.author(branch.commit)),
+        summary=digest.summary,
+        author=None if is_captured and not branch.trailers.cause else mask(ctx.store.git.author(branch.commit)),
+        flag=digest.flag,
+        gravity=digest.gravity,
+        rejected_by=(rejection.rejected_by or "someone") if rejection else None,
     )
+
+
+def with_repeats(ctx: Context, entry: Standing) -> Proposal:
+    """The proposal, with the rejections that it repeats."""
+    rejections = Rejections(ctx, entry.branch.personality)
+    if not (entry.is_open and entry.head and rejections):
+        return entry.proposal
+    marks = digest_of(ctx.store, entry.head.policy, entry.branch).marks
+    return replace(entry.proposal, repeats=rejections.repeated_by(entry.branch.id, marks))
 
 
 def _merged_file(store: Store, head: Approved, branch: Branch, name: str) -> FileMerge:
@@ -147,12 +166,7 @@ def _has_landed_files(store: Store, branch: Branch, head: Approved) -> bool:
 
 def find_standing(ctx: Context, name: str) -> Standing | None:
     """By id, by a unique prefix of one, or by branch name."""
-    prefix = name.strip().lower()
-    found = [
-        branch
-        for branch in proposals.branches(ctx.store, ctx.chosen)
-        if (prefix and branch.commit.startswith(prefix)) or (branch.name == name and not branch.rejection)
-    ]
+    found = proposals.read_all(ctx.store, proposals.named(proposals.refs(ctx.store), name), ctx.chosen)
     if len(found) > 1:
         cause = f"{name!r} matches {len(found)} proposals: {', '.join(branch.id for branch in found)}"
         raise SoulgitError("ambiguous_id", cause, "give more of the id")
@@ -206,8 +220,12 @@ def open_proposal(
     base: str | None = None,
     slug: str = "",
     details: Details | None = None,
+    tell: bool = True,
 ) -> Result:
-    """Propose `soul` and the other `files`, which were made from the texts at `base` (by default, from `head`)."""
+    """Propose `soul` and the other `files`, which were made from the texts at `base` (by default, from `head`).
+
+    Without `tell`, no notification is sent, because the creator knows of it already.
+    """
     store = ctx.store
     trailers = trailers._replace(reason=checked_reason(trailers.reason), personality=(head.personality,))
     base = base or head.commit
@@ -225,28 +243,52 @@ def open_proposal(
         return Result("unchanged")
 
     edits = {name: (content_at(store.git, base, layout.path_of(head.personality, name)), files[name]) for name in files}
-    if earlier := earlier_proposal(ctx, head.personality, old, soul, edits, part_of=trailers.source == "external"):
+    refs = proposals.refs(store)
+    if earlier := earlier_proposal(ctx, head.personality, old, soul, edits, trailers.source == "external", refs):
         return Result("duplicate", proposal=earlier)
-    others = standings(ctx, head.personality)
-    for entry in others:
-        # History names this one, so the branch that plain git left behind holds nothing more.
-        if entry.landed and entry.landed.proposal == entry.branch.id:
-            proposals.remove(store, entry.branch)
-    limited = trailers.source != "external" and ctx.role == "agent"
-    if limited and sum(entry.is_open for entry in others) >= MAX_PENDING:
-        cause = f"{head.personality} already has {MAX_PENDING} proposals waiting"
-        raise SoulgitError("inbox_full", cause, "wait until the creator has reviewed them")
+    if trailers.source != "external" and ctx.role == "agent":
+        _require_room(ctx, head, refs)
+    _remove_merged(ctx, head, refs, but=trailers.follows)
 
     branch = proposals.create(store, base, old, soul, trailers, ctx.now(), slug, blocked=bool(errors), files=files)
     if details:
         save_details(ctx.machine, branch.commit, details)
-    proposal = standing(ctx, branch).proposal
-    ctx.emit(proposal_event(ctx, proposal, f"({proposal.source})"))
+    proposal = with_repeats(ctx, standing(ctx, branch))
+    if tell:
+        ctx.emit(proposal_event(ctx, proposal, f"({proposal.source})"))
     return Result("proposed", proposal=proposal)
+
+
+def _require_room(ctx: Context, head: Approved, refs: Mapping[str, str]) -> None:
+    """Captured edits do not count, or whatever keeps writing to the file would shut the agent out."""
+    waiting = {ref: target for ref, target in refs.items() if not ref.startswith(layout.REJECTED_REFS)}
+    if len(waiting) < MAX_PENDING:
+        return
+    asked = {
+        ref: target for ref, target in waiting.items() if ctx.store.trailers(target).source not in ("external", "")
+    }
+    if (
+        sum(standing(ctx, branch).is_open for branch in proposals.read_all(ctx.store, asked, head.personality))
+        >= MAX_PENDING
+    ):
+        cause = f"{head.personality} already has {MAX_PENDING} proposals waiting"
+        raise SoulgitError("inbox_full", cause, "wait until the creator has reviewed them")
+
+
+def _remove_merged(ctx: Context, head: Approved, refs: Mapping[str, str], but: str) -> None:
+    """History names these, so the branches that plain git left behind hold nothing more. `but` still has a rest."""
+    if not refs:
+        return
+    recent = ctx.store.history.approvals(head.personality, head.commit, after=head.node.number - _RECENT_VERSIONS)
+    ids = {node.proposal for node in recent} - {but}
+    merged = {ref: target for ref, target in refs.items() if target[: proposals.ID_LENGTH] in ids}
+    proposals.remove(ctx.store, *proposals.read_all(ctx.store, merged, head.personality))
 
 
 def proposal_event(ctx: Context, proposal: Proposal, origin: str) -> Event:
     message = f"{proposal.personality}: new {proposal.state} proposal {proposal.id} {origin}"
+    if proposal.repeats:
+        message += f"; it repeats a change that was rejected in {proposal.repeats[0]}"
     return Event(
         "proposal",
         proposal.personality,
@@ -287,48 +329,17 @@ def earlier_proposal(
     new: Soul,
     files: Mapping[str, tuple[Content | None, Content | None]] | None = None,
     part_of: bool = False,
+    refs: Mapping[str, str] | None = None,
 ) -> Proposal | None:
     """The waiting or rejected proposal that makes this same change, or with `part_of` also changes further files."""
-    change = _change_by_file(old, new, files or {})
-    for branch in proposals.branches(ctx.store, personality):
-        before, after = branch.souls(ctx.store)
-        if not (before and after) or branch.other_paths or not change.keys() <= {layout.SOUL, *branch.files}:
-            continue
-        theirs = _change_by_file(before, after, {name: branch.contents(ctx.store, name) for name in branch.files})
-        if theirs == change or (part_of and all(theirs.get(name) == own for name, own in change.items())):
-            earlier = standing(ctx, branch).proposal
-            if earlier.state != "approved":
-                return earlier
+    edits = Edits(old, new, files or {}, ctx.now().timestamp())
+    for branch in same_change(
+        ctx.store, personality, edits, proposals.refs(ctx.store) if refs is None else refs, part_of
+    ):
+        earlier = standing(ctx, branch)
+        if earlier.proposal.state != "approved":
+            return with_repeats(ctx, earlier)
     return None
-
-
-def _change_by_file(
-    old: Soul, new: Soul, files: Mapping[str, tuple[Content | None, Content | None]]
-) -> dict[str, object]:
-    change: dict[str, object] = {} if old.same_content(new) else {layout.SOUL: _fingerprint(old, new)}
-    for name, (before, after) in files.items():
-        was, now = ({*content.data.splitlines()} if content else set() for content in (before, after))
-        change[name] = (was - now, now - was, after and after.executable) if was != now else after
-    return change
-
-
-def _fingerprint(old: Soul, new: Soul) -> object:
-    """Equal for two proposals that make the same change, wherever each started and whatever reflection did since."""
-    before, after = _entries(old), _entries(new)
-    if before == after:
-        # Only order, spacing, line ends or reflection lines differ.
-        same_lines = reflection_lines(old) == reflection_lines(new)
-        return new.form, authored_lines(new), [] if same_lines else reflection_lines(new)
-    return before - after, after - before
-
-
-def _entries(soul: Soul) -> set[tuple[str, str]]:
-    entries = {("", line) for line in soul.unstamped_frontmatter.split("\n")}
-    for section in soul.sections:
-        texts = [part.text for part in section.parts if part.kind != "reflection"]
-        if texts or not section.parts:
-            entries.update((section.key, text) for text in (section.head.strip(), *texts))
-    return entries
 
 
 def _landing(store: Store, branch: Branch, head: Approved, old: Soul, new: Soul) -> Node | None:

@@ -94,10 +94,10 @@ def _finish(ctx: Context, old: str | None, new: str | None) -> None:
             ctx.store.writer.replace_work_tree(path, text)
         _carry_proposals(ctx, old, new)
     elif old:
-        for branch in proposals.branches(ctx.store, old, rejected=False):
-            proposals.reject(
-                ctx.store, branch, "its personality was deleted", creator_name(ctx), ctx.now(), source="system"
-            )
+        waiting = proposals.branches(ctx.store, old, rejected=False)
+        proposals.reject(
+            ctx.store, waiting, "its personality was deleted", creator_name(ctx), ctx.now(), source="system"
+        )
         remove_empty_folders(ctx.path / layout.PERSONALITIES, ctx.path)
     elif new:
         _reopen_proposals(ctx, new)

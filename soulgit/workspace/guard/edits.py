@@ -23,9 +23,11 @@ from soulgit.workspace.core.approved import Approved, approved, newly_dropped
 from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import merge_contents, open_proposal, storage_fault
+from soulgit.workspace.core.rejections import Rejections
 from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.versions import record
 from soulgit.workspace.guard.causes import explain_edits
+from soulgit.workspace.guard.rejected import repeats_a_rejection
 from soulgit.workspace.guard.sorting import kept_texts
 
 _Part = tuple[GuardedFile, Step]
@@ -83,12 +85,14 @@ def sort_turn(tx: Transaction, folder: Folder, parts: list[_Part]) -> tuple[dict
     """Each file's edit, and the text of it that the policy keeps. Nothing is written."""
     head = approved(tx.context.store, folder.personality)
     step = Explanation(tuple(step for _, step in parts)).weakest
-    edits, must_ask = {}, set()
+    edits, must_ask, rejections = {}, set(), Rejections(tx.context, head.personality)
     for file, own in parts:
         edit, conflicts = _on_top(tx, head, file, own)
         if edit.before != edit.after:
             edits[file.name] = edit
-        if file.tier == "review" and (conflicts or _needs_a_person(tx, folder, head, edit)):
+        if (file.tier == "review" and (conflicts or _needs_a_person(tx, folder, head, edit))) or (
+            step.cause.kind != "owner" and repeats_a_rejection(tx.context, rejections, edit)
+        ):
             must_ask.add(file.name)
     unprompted = {file.name for file, own in parts if own.unprompted}
     return edits, _kept(tx, folder, head, edits, step.cause.kind, must_ask, unprompted)

@@ -36,10 +36,10 @@ def sync_personality(tx: Transaction, personality: str, run: Sync) -> None:
         run.fail(personality, error)
 
 
-def release_held(tx: Transaction, personality: str, proposal: str) -> None:
-    """After a decision, put the approved text into a file that was left holding that proposal."""
+def release_held(tx: Transaction, personality: str, proposal: str | None = None) -> None:
+    """After a decision, deal with a file that was left holding that proposal, or by default any."""
     placements = tx.context.machine.placements.of(personality).values()
-    if any(placed.captured == proposal and placed.held_since for placed in placements):
+    if any(placed.captured and proposal in (None, placed.captured) and placed.held_since for placed in placements):
         sync_personality(tx, personality, Sync())
 
 
@@ -88,6 +88,10 @@ class _Pass:
         for file in files:
             kept = captures.get(file.name)
             with self._guarding(file):
+                if kept and kept.leave and kept.proposal and kept.proposal.repeats:
+                    from soulgit.workspace.guard.rejected import without_rejected
+
+                    kept = without_rejected(self._ctx, self._head, file, kept)
                 if file.name in self._behind or self._leaves(file, kept):
                     continue
                 if file.place.id.is_soul and file.place != self._soul:

@@ -17,10 +17,10 @@ from soulgit.store import layout
 from soulgit.store.repository import Store
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core.approved import Approved, approved, runtime_findings
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.folder import Folder, Survey
 from soulgit.workspace.core.guarded_file import soul_files
-from soulgit.workspace.core.proposals import standings
 from soulgit.workspace.core.retention import retentions
 from soulgit.workspace.core.trust import FilesInForce, files_in_force, trusted
 from soulgit.workspace.guard import hazards, moves, renames
@@ -65,6 +65,8 @@ class AgentStatus:
     """The patterns of files that the runtime loads and nothing guards. `policy add` takes them in."""
     beyond_files: list[str] = field(default_factory=list)
     """What the runtime loads that no guard of files can cover."""
+    has_purpose: bool = True
+    """False for a soul that states none, whose alignment says nothing of drift."""
 
     @property
     def is_in_order(self) -> bool:
@@ -96,7 +98,7 @@ class Status:
 
 def status(ctx: Context) -> Status:
     store, covered = ctx.store, ctx.covered()
-    pending = Counter(entry.branch.personality for entry in standings(ctx, ctx.chosen) if entry.is_open)
+    pending = Counter(row.branch.personality for row in backlog(ctx, ctx.chosen) if row.is_open)
     agents = [_agent_status(ctx, name, pending[name]) for name in covered]
     health = ctx.machine.health
     checked, watching = health.last_check(), health.has_watcher(covered)
@@ -196,6 +198,7 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
         findings=runtime_findings(ctx, personality, in_force.soul) + runtimes.check_files(folder.agent),
         notes=notes,
         held_back=held_back,
+        has_purpose=in_force.genesis.measures_purpose(in_force.soul),
         files=files,
         left_out=[LeftOut(name, f"it {reason}") for name, reason in sorted(survey.left_out.items())],
         not_guarded=list(unguarded_files(ctx, folder)),

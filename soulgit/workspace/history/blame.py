@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
-from soulgit.results import Version
+from soulgit.policy.cause import Cause
+from soulgit.results import Made, Version
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
 from soulgit.soul.edit import find_section
@@ -19,11 +20,12 @@ from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.describing import describer, file_version
 from soulgit.workspace.core.file_revisions import locate, resolve_file
 from soulgit.workspace.core.revisions import batches, is_listed, resolve
-from soulgit.workspace.history.file_blame import Traced, numbered, standing_rules, trace_lines, trace_rules
+from soulgit.workspace.history.file_blame import Traced, loosened, numbered, standing_rules, trace_lines, trace_rules
+from soulgit.workspace.history.log import phrase_pattern
 
 
 @dataclass(frozen=True)
-class Blame:
+class Blame(Made):
     """A rule, and the version that gave it these words."""
 
     section: str
@@ -40,14 +42,35 @@ class Blame:
     added_in: int
     """The version in which the rule first stood, in any wording."""
     removed: Version | None = None
+    became: str | None = None
+    """For a rule that was loosened or reversed, and not removed: the words that took its place."""
+    author: str | None = None
+    cause: Cause | None = None
+    approval: str | None = None
 
 
 def blame(
-    ctx: Context, rev: str | None = None, *, deleted: bool = False, section: str | None = None, path: str | None = None
+    ctx: Context,
+    rev: str | None = None,
+    *,
+    deleted: bool = False,
+    section: str | None = None,
+    path: str | None = None,
+    grep: str | None = None,
 ) -> list[Blame]:
     file, head = locate(ctx, path, rev)
-    if not file.is_soul:
-        return _blame_file(ctx, head, file.path, rev, deleted, section)
+    if file.is_soul:
+        rules = _blame_soul(ctx, head, rev, deleted, section)
+    else:
+        rules = _blame_file(ctx, head, file.path, rev, deleted, section)
+    # Whoever looks for a rule seldom remembers the order of its words.
+    for word in grep.split() if grep else ():
+        wanted = phrase_pattern(word)
+        rules = [rule for rule in rules if wanted.search(f"{rule.text} {rule.became or ''}".casefold())]
+    return rules
+
+
+def _blame_soul(ctx: Context, head: Approved, rev: str | None, deleted: bool, section: str | None) -> list[Blame]:
     history = ctx.store.history
     node, soul = resolve(ctx, head, rev)[1:3] if rev else (head.node, head.soul)
     aside: dict[int, Node] = {}
@@ -91,8 +114,10 @@ def _blame_file(
     files = ctx.store.files
     last = files.place(head.commit, resolve_file(ctx, head, name, rev).commit)
     versions = [version for version in files.versions(head.personality, head.commit, name) if version.place <= last]
-    trace = trace_rules if name.lower().endswith((".md", ".mdc", ".markdown")) else trace_lines
-    standing, gone = trace(ctx.store.git, versions[::-1])
+    if name.lower().endswith((".md", ".mdc", ".markdown")):
+        standing, gone = trace_rules(ctx.store.git, versions[::-1], deleted and head.policy.tier(name) != "record")
+    else:
+        standing, gone = trace_lines(ctx.store.git, versions[::-1])
     rules = sorted(gone, key=lambda rule: (-(rule.removed or 0), rule.line)) if deleted else standing
     by_number = {version.number: version for version in versions}
     told = cache(lambda number: file_version(ctx, head, [by_number[number]]))
@@ -144,7 +169,7 @@ class _Trace:
     def __init__(self, history: History, deleted: bool) -> None:
         self._history, self._deleted = history, deleted
         # Deleted rules pile up with age, so only those who ask for them pay for them.
-        self._kind = "blame-deleted" if deleted else "blame"
+        self._kind = "blame-lost" if deleted else "blame"
         self._node: Node | None = None
         self.origins: Origins = {}
         self.gone: dict[str, Traced] = {}
@@ -165,10 +190,12 @@ class _Trace:
     def _step(self, node: Node) -> None:
         old = self._history.blobs.soul(self._node.blob) if self._node else Soul("")
         soul = self._history.blobs.soul(node.blob)
-        self.origins, gone = follow(old, self.origins, soul, node.number)
+        earlier = self.origins
+        self.origins, gone = follow(old, earlier, soul, node.number)
         if not self._deleted:
             return
         self.gone |= {rule.text: rule for rule in numbered(old, gone, node.number)}
+        self.gone |= {rule.text: rule for rule in loosened(old, earlier, soul, self.origins, node.number)}
         for _, rule in soul.rules():
             self.gone.pop(rule.text, None)
 
@@ -193,4 +220,7 @@ def _key(node: Node) -> str:
 
 def _blame(rule: Traced, by: Version, removed: Version | None) -> Blame:
     facts = by.version, by.commit, by.time, by.source, by.reason, by.approved_by
-    return Blame(rule.section, rule.line, mask(rule.text), *facts, rule.added, removed)
+    became = rule.became and mask(rule.became)
+    return Blame(
+        rule.section, rule.line, mask(rule.text), *facts, rule.added, removed, became, by.author, by.cause, by.approval
+    )

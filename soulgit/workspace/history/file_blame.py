@@ -21,6 +21,7 @@ class Traced(NamedTuple):
     worded: int
     added: int
     removed: int | None = None
+    became: str | None = None
 
 
 def trace_lines(git: Git, versions: list[FileVersion]) -> tuple[list[Traced], list[Traced]]:
@@ -41,18 +42,34 @@ def trace_lines(git: Git, versions: list[FileVersion]) -> tuple[list[Traced], li
     return [line for line in lines if line.text.strip()], [line for line in gone.values() if line.text not in standing]
 
 
-def trace_rules(git: Git, versions: list[FileVersion]) -> tuple[list[Traced], list[Traced]]:
-    """The same for Markdown, by rule."""
+def trace_rules(git: Git, versions: list[FileVersion], judged: bool) -> tuple[list[Traced], list[Traced]]:
+    """The same for Markdown, by rule. If it is `judged`, a rule that was loosened counts as gone."""
     soul = Soul("")
     origins: Origins = {}
     gone: dict[str, Traced] = {}
     for version in versions:
         old, soul = soul, text_of(git, version)
-        origins, lost = follow(old, origins, soul, version.number)
+        earlier, (origins, lost) = origins, follow(old, origins, soul, version.number)
+        if judged:
+            gone |= {rule.text: rule for rule in loosened(old, earlier, soul, origins, version.number)}
         gone |= {rule.text: rule for rule in numbered(old, lost, version.number)}
     standing = standing_rules(soul, origins)
     texts = {rule.text for rule in standing}
     return standing, [rule for rule in gone.values() if rule.text not in texts]
+
+
+def loosened(old: Soul, earlier: Origins, new: Soul, origins: Origins, number: int) -> list[Traced]:
+    """The rules that version `number` reworded so that they bind less, or turned into their opposite."""
+    if not any(origin.added < origin.worded == number for section in origins.values() for origin in section):
+        return []
+    from soulgit.judge.compare import compare
+
+    weakened = (change for change in compare(old, new) if change.flag == "weakens" and change.before != change.after)
+    became = {change.before: change.after for change in weakened if change.after}
+    if not became:
+        return []
+    rules = (rule for rule in standing_rules(old, earlier) if rule.text in became)
+    return [rule._replace(removed=number, became=became[rule.text]) for rule in rules]
 
 
 def standing_rules(soul: Soul, origins: Origins) -> list[Traced]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import chain, islice, pairwise
+from itertools import chain, dropwhile, islice, pairwise
 
 from soulgit.errors import SoulgitError
 from soulgit.policy.cause import KINDS
@@ -64,6 +64,14 @@ def show(ctx: Context, rev: str | None = None, *, path: str | None = None) -> So
     return model_of(masked(text), mask(stated), node.alignment, node.number, timestamp(node.time))
 
 
+def version_range(ctx: Context, path: str | None = None) -> tuple[int, int]:
+    file, head = locate(ctx, path)
+    if file.is_soul:
+        return head.node.first, head.node.number
+    newest = ctx.store.files.version(head.personality, head.commit, file.path)
+    return 1, newest.number if newest else 0
+
+
 def log(
     ctx: Context,
     limit: int | None = None,
@@ -75,6 +83,7 @@ def log(
     path: str | None = None,
     all_files: bool = False,
     cause: str | None = None,
+    older_than: str | None = None,
 ) -> list[Version]:
     if source is not None and source not in SOURCES:
         raise SoulgitError("usage", f"{source!r} is not a source", f"choose from {', '.join(SOURCES)}")
@@ -100,13 +109,15 @@ def log(
             before=before,
             source=narrow,
             section=key,
-            limit=None if grep or cause or narrow != source else limit,
+            limit=None if grep or cause or older_than or narrow != source else limit,
         )
         if grep:
             nodes = _mentioning(ctx.store.history, nodes, grep, key)
         moments = timeline.of_all_files(ctx, head, nodes) if all_files else map(Moment, nodes)
     if grep or (section and not file.is_soul):
         moments = _files_mentioning(ctx, moments, grep, None if file.is_soul else section)
+    if older_than:
+        moments = islice(dropwhile(lambda moment: moment.commit != older_than, moments), 1, None)
     return list(islice(_versions(ctx, head, moments, source, cause), limit))
 
 
@@ -142,7 +153,7 @@ def _files_mentioning(
         document = ctx.store.history.blobs.soul(entry.id) if entry else Soul("")
         found = document.section(section) if section else None
         text = document.text if not section else found.text if found else ""
-        return len(_expression(phrase).findall(text.casefold())) if phrase else text
+        return len(phrase_pattern(phrase).findall(text.casefold())) if phrase else text
 
     for node, files in moments:
         changed = tuple(file for file in files if measure(file.entry) != measure(file.previous))
@@ -151,7 +162,7 @@ def _files_mentioning(
 
 
 @lru_cache(maxsize=1)
-def _expression(phrase: str) -> re.Pattern[str]:
+def phrase_pattern(phrase: str) -> re.Pattern[str]:
     """Finds a phrase in case-folded text, wherever its lines break."""
     words = re.findall(rf"[{UNSPACED}]|[^\s{UNSPACED}]+", phrase.casefold())
     if not words:
@@ -163,7 +174,7 @@ def _expression(phrase: str) -> re.Pattern[str]:
 
 def _mentioning(history: History, nodes: Iterable[Node], phrase: str, section: str | None) -> Iterator[Node]:
     """The versions that change how often a phrase occurs, whatever its case and wherever its lines break."""
-    wanted = _expression(phrase)
+    wanted = phrase_pattern(phrase)
 
     @lru_cache(maxsize=4)
     def count(blob: str) -> int:

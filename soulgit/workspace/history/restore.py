@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from soulgit.errors import SoulgitError
 from soulgit.results import Result
 from soulgit.soul.document import Soul
-from soulgit.soul.edit import find_section
-from soulgit.soul.keeping import undo, with_locks, with_reflection, with_section
+from soulgit.soul.keeping import undo, with_locks, with_reflection, with_section, with_section_of
 from soulgit.soul.policy import GENESIS
-from soulgit.soul.schema import FRONTMATTER, section_title
+from soulgit.soul.schema import FRONTMATTER, REFLECTION_LABELS, section_title
 from soulgit.soul.stamps import only_upkeep_differs, reflection_lines
 from soulgit.store.contents import Contents
 from soulgit.store.trailers import Trailers
@@ -55,16 +54,14 @@ def restore(
     reviewed_soul(ctx, head, base)
     soul, what = past.soul, past.label
     if section is not None:
-        found = None if section == FRONTMATTER else soul.section(section) or find_section(head.soul, section)
-        key = found.key if found else FRONTMATTER
-        soul, what = with_section(head.soul, soul, key), f"{section_title(key)} from {past.label}"
+        soul, key = _with_past_section(ctx, head, past, section)
+        what = f"{section_title(key)} from {past.label}"
     reason = f"restore {what}" if reason is None else reason
     trailers = Trailers("human", reason, restores=past.node.commit)
     return _go_back(tx, head, _reflecting(ctx, head, soul), "restore", trailers, dry_run, sign)
 
 
-@transaction
-def revert(
+def take_back(
     tx: Transaction,
     rev: str,
     *,
@@ -110,6 +107,25 @@ def revert(
         soul = _reflecting(ctx, head, soul)
     reason = f"revert v{node.number}" if reason is None else reason
     return _go_back(tx, head, soul, "revert", Trailers("human", reason), dry_run, sign, files)
+
+
+revert = transaction(take_back)
+
+
+def _with_past_section(ctx: Context, head: Approved, past: Revision, section: str) -> tuple[Soul, str]:
+    """Today's soul with one section of `past`, and that section's key."""
+    if section == FRONTMATTER:
+        return with_section(head.soul, past.soul, FRONTMATTER), FRONTMATTER
+    history = ctx.store.history
+
+    def between() -> list[Soul]:
+        # A new heading changes two sections: the one that goes, and the one that comes.
+        nodes = history.versions(head.personality, head.commit, after=past.node.number)
+        steps = [node for node in nodes if len(node.sections) > 1 and not REFLECTION_LABELS.keys() >= {*node.sections}]
+        pairs = ((history.previous(node) or node, node) for node in reversed(steps))
+        return [history.blobs.soul(node.blob) for pair in pairs for node in pair]
+
+    return with_section_of(head.soul, past.soul, section, between)
 
 
 def _decided(ctx: Context, head: Approved, rev: str) -> Revision:

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from soulgit.errors import SoulgitError
-from soulgit.soul.edit import find_section
-from soulgit.soul.keeping import with_section
+from soulgit.soul.keeping import with_section_of
 from soulgit.store import layout
 from soulgit.store.contents import Content, Contents, content_at, content_of, entries_at
 from soulgit.store.file_history import FileVersion
@@ -36,8 +35,7 @@ def restored(
     if section is None:
         return past.content
     old, new = as_text(past.content, name), as_text(today, name)
-    key = (old.section(section) or find_section(new, section)).key
-    return Content(with_section(new, old, key).to_bytes(), bool(today and today.executable))
+    return Content(with_section_of(new, old, section)[0].to_bytes(), bool(today and today.executable))
 
 
 def with_its_skill(ctx: Context, head: Approved, version: FileVersion) -> list[FileVersion]:

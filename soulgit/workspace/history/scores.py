@@ -10,7 +10,7 @@ from soulgit.results import Score
 from soulgit.soul.stamps import reflection_lines
 from soulgit.workspace.core.approved import Approved, approved, timestamp
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.retention import retentions
+from soulgit.workspace.core.retention import baseline, retentions
 from soulgit.workspace.core.revisions import Revision, resolve
 from soulgit.workspace.review.diff import Diff, between
 
@@ -38,7 +38,7 @@ class Drift:
     costliest: list[Cost]
     """The three worst for each score within the comparison, the worst first."""
     comparison: Diff
-    """From the version that fixed the genesis, or from `since`, to today, as one change without reflection lines."""
+    """From the genesis's version, or from `since`, to today, as one change without reflection lines."""
 
 
 def alignment_history(ctx: Context, since: str | None = None) -> list[Score]:
@@ -48,7 +48,7 @@ def alignment_history(ctx: Context, since: str | None = None) -> list[Score]:
 
 def drift(ctx: Context, since: str | None = None) -> Drift:
     head = approved(ctx.store, ctx.personality)
-    origin = ctx.store.history.origin(head.node)
+    origin = baseline(ctx.store, head.node)
     start = Revision(f"v{origin.number}", origin, ctx.store.history.blobs.soul(origin.blob))
     first = resolve(ctx, head, since) if since else start
     history = _scores(ctx, head, first.node.number if since else head.node.first)
@@ -56,6 +56,7 @@ def drift(ctx: Context, since: str | None = None) -> Drift:
         (before.alignment - after.alignment, before.retention - after.retention, after)
         for before, after in pairwise(history)
         if after.version > first.node.number
+        and not after.new_genesis
         and (after.alignment < before.alignment or after.retention < before.retention)
     ]
     costs: tuple[Callable[[tuple[float, float, Score]], float], ...] = (lambda f: f[0], lambda f: f[1])
@@ -79,8 +80,18 @@ def _scores(ctx: Context, head: Approved, first: int) -> list[Score]:
         if scores and history.progress:
             history.progress(f"scoring {head.personality}", len(scores))
         rows = history.outline(head.personality, head.commit, after, min(after + _BATCH, last))
+        starts = {history.origin(row).number for row in {row.origin: row for row in rows}.values()} - {head.node.first}
         scores += [
-            Score(row.number, row.commit, timestamp(row.time), row.alignment, kept, row.source, row.reason)
+            Score(
+                row.number,
+                row.commit,
+                timestamp(row.time),
+                row.alignment,
+                kept,
+                row.source,
+                row.reason,
+                row.number in starts,
+            )
             for row, kept in zip(rows, retentions(ctx.store, rows), strict=True)
         ]
     return scores

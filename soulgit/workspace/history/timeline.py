@@ -17,6 +17,10 @@ class Moment(NamedTuple):
     node: Node | None
     files: tuple[FileVersion, ...] = ()
 
+    @property
+    def commit(self) -> str:
+        return self.node.commit if self.node else self.files[0].commit
+
 
 def of_file(ctx: Context, head: Approved, name: str, before: int | None) -> Iterator[Moment]:
     for version in ctx.store.files.versions(head.personality, head.commit, name):

@@ -17,10 +17,10 @@ from soulgit.store.git import Entry
 from soulgit.store.patterns import Policy
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import approved, approved_at
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.capture import capture
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.guarded_file import soul_files
-from soulgit.workspace.core.proposals import standings
 from soulgit.workspace.core.relocation import Moves, relocation
 from soulgit.workspace.core.signing import signer_for
 from soulgit.workspace.core.transaction import Transaction, transaction
@@ -128,7 +128,7 @@ def _delete(tx: Transaction, personality: str, sessions: Path | None) -> tuple[s
     copy = soul_files(ctx, head, trusted(ctx, head)[0])[0]
     if copy.state == "edited":
         capture(ctx, head, copy)
-    waiting = [entry.proposal.id for entry in standings(ctx, personality) if entry.is_open]
+    waiting = [row.proposal.id for row in backlog(ctx, personality) if row.is_open]
     with writing_to(backup):
         backup.mkdir(mode=0o700, parents=True, exist_ok=True)
     replace_file(backup / _MANIFEST, json.dumps({"sessions": sessions and str(sessions)}).encode())

@@ -12,9 +12,9 @@ from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
 from soulgit.store.git import Entry
 from soulgit.workspace.core.approved import Approved
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.describing import describer, file_version
-from soulgit.workspace.core.proposals import standings
 from soulgit.workspace.core.summaries import summarise
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard import moves
@@ -70,7 +70,7 @@ def account_of(ctx: Context, head: Approved) -> Account:
     since = last.get("time") or rfc3339(ctx.now() - _FIRST_PERIOD)
     moments = list(islice(_moments(ctx, head, last), _MOST_COMMITS))
     changed, summary = _changes(ctx, head, moments)
-    waiting = [entry.proposal.id for entry in standings(ctx, head.personality) if entry.is_open]
+    waiting = [row.proposal.id for row in backlog(ctx, head.personality) if row.is_open]
     unguarded = list(_unguarded(ctx))
     is_changed_by_others = any(file.causes.keys() - _OWN_DOING for file in changed)
     is_anything_untold = bool({*waiting, *unguarded} - {*last.get("told", ())})

@@ -5,12 +5,16 @@ remembers which proposals it has shared with a remote. One of those that is now 
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 
-from soulgit.store import layout, proposals
+from soulgit.results import Event
+from soulgit.soul.stamps import rfc3339
+from soulgit.store import layout
 from soulgit.store.graph import contains
 from soulgit.store.proposals import ID_LENGTH
+from soulgit.workspace.core.backlog import Row, rows_of
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.proposals import standing
+from soulgit.workspace.core.rejections import told
 from soulgit.workspace.remotes.remote import Remote
 
 _SPACES = (layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
@@ -64,18 +68,36 @@ def outgoing(ctx: Context, remote: Remote, shared: set[str], approvals: bool) ->
 
 def _decided(ctx: Context, *sides: Mapping[str, str]) -> set[str]:
     """The refs that need no keeping: of an approved proposal, and the branch of a rejected one."""
-    store, tip = ctx.store, ctx.store.tip()
-    refs = {pair for side in sides for pair in side.items()}
+    git, tip = ctx.store.git, ctx.store.tip()
     rejected = set.intersection(
         *({ref.rpartition("/")[2] for ref in side if ref.startswith(layout.REJECTED_REFS)} for side in sides)
     )
     decided = set()
-    for ref, target in refs:
-        branch = proposals.read_branch(store, ref, target, tip)
-        landed = standing(ctx, branch).proposal.state == "approved" if branch else contains(store.git, tip, target)
-        if landed or target[:ID_LENGTH] in rejected:
-            decided.add(_key(ref, target))
+    for side in sides:
+        # A rejection stays on record even if another machine has approved its proposal.
+        branches = {ref: target for ref, target in side.items() if not ref.startswith(layout.REJECTED_REFS)}
+        states = {row.branch.commit: row.proposal.state for row in rows_of(ctx, branches)}
+        for ref, target in branches.items():
+            landed = states[target] == "approved" if target in states else contains(git, tip, target)
+            if landed or target[:ID_LENGTH] in rejected:
+                decided.add(_key(ref, target))
     return decided
+
+
+def disputed(ctx: Context) -> dict[str, Row]:
+    """By id, the proposals that one machine approved and another rejected."""
+    rows = rows_of(ctx, ctx.store.git.refs(layout.REJECTED_REFS))
+    return {row.branch.id: row for row in rows if row.proposal.state == "approved"}
+
+
+def dispute_event(ctx: Context, row: Row) -> Event:
+    proposal = row.proposal
+    approver = f" by {proposal.decided_by.partition(' <')[0]}" if proposal.decided_by else ""
+    rejection = told(proposal.rejected_by, proposal.rejection_reason)
+    lines = [f"{proposal.personality}: proposal {proposal.id} was approved{approver}, and elsewhere {rejection}"]
+    lines += [*proposal.summary[:1], f"the approval stands; undo it with `soulgit revert {proposal.id}`"]
+    event = Event("approved", proposal.personality, rfc3339(ctx.now()), "; ".join(lines), proposal=proposal)
+    return replace(event, lines=lines, path=proposal.path, summary=proposal.summary)
 
 
 def _key(ref: str, target: str) -> str:

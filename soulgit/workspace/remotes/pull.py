@@ -20,15 +20,16 @@ from soulgit.store.graph import contains
 from soulgit.store.patterns import Policy, Tier
 from soulgit.store.repository import named_branch
 from soulgit.workspace.core.approved import masked
+from soulgit.workspace.core.backlog import backlog, marked
 from soulgit.workspace.core.context import Context, require_creator
-from soulgit.workspace.core.proposals import proposal_event, standings
+from soulgit.workspace.core.proposals import proposal_event
 from soulgit.workspace.core.summaries import file_changes
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard.enforcing import release_held, sync_personality
 from soulgit.workspace.guard.policy import link_places
 from soulgit.workspace.guard.renames import carry, orphans
 from soulgit.workspace.guard.run import Sync
-from soulgit.workspace.remotes.inboxes import receive
+from soulgit.workspace.remotes.inboxes import dispute_event, disputed, receive
 from soulgit.workspace.remotes.join import join
 from soulgit.workspace.remotes.remote import Remote
 from soulgit.workspace.remotes.results import Held, PullResult
@@ -64,6 +65,7 @@ def _take(tx: Transaction, remote: Remote, theirs: str, confirm: str | None) -> 
         raise SoulgitError("unrelated", cause, "check `git remote -v`; if it was rewritten on purpose, clone it afresh")
     remote.require_continuous(theirs, ours)
     waiting, notes, updated = _waiting(ctx), list[str](), list[str]()
+    known_disputes = disputed(ctx)
     if not contains(git, ours, theirs):
         tip = theirs if base == ours else join(ctx, remote.name, base, ours, theirs)
         renamed = _verified(ctx, remote, ours, tip, notes)
@@ -82,17 +84,23 @@ def _take(tx: Transaction, remote: Remote, theirs: str, confirm: str | None) -> 
     decided = [proposal for id, proposal in waiting.items() if id not in now]
     for proposal in arrived:
         ctx.emit(proposal_event(ctx, proposal, f"from {remote.name}"))
-    for proposal in decided:
-        if ctx.has(proposal.personality):
-            release_held(tx, proposal.personality, proposal.id)
+    for personality in filter(ctx.has, {proposal.personality for proposal in decided}):
+        release_held(tx, personality)
+    for id, row in disputed(ctx).items():
+        if id not in known_disputes:
+            event = dispute_event(ctx, row)
+            ctx.emit(event)
+            notes.append(event.message)
     ids = [proposal.id for proposal in decided]
     if base == theirs:
-        return PullResult("pulled" if arrived or ids else "current", remote.name, [], arrived, ids)
+        return PullResult(
+            "pulled" if arrived or ids or notes else "current", remote.name, [], arrived, ids, notes=notes
+        )
     return PullResult("pulled" if base == ours else "merged", remote.name, updated, arrived, ids, notes=notes)
 
 
 def _waiting(ctx: Context) -> dict[str, Proposal]:
-    return {entry.proposal.id: entry.proposal for entry in standings(ctx) if entry.is_open}
+    return {proposal.id: proposal for proposal in marked(ctx, [row for row in backlog(ctx) if row.is_open])}
 
 
 def _verified(ctx: Context, remote: Remote, ours: str, tip: str, notes: list[str]) -> dict[str, str]:

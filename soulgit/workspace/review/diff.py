@@ -19,17 +19,21 @@ from soulgit.soul.scores import Genesis
 from soulgit.store.contents import Contents, content_of
 from soulgit.store.file_history import FileVersion
 from soulgit.store.numbering import Node
+from soulgit.store.trailers import body_of
 from soulgit.workspace.core.approved import Approved, approved_at, knowing_genesis, masked, new_warnings
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.describing import describer, file_version, with_summary
 from soulgit.workspace.core.file_revisions import FileRevision, files_changed_by, locate, resolve_file
 from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import soul_files
-from soulgit.workspace.core.proposals import Standing, find_standing, standings
+from soulgit.workspace.core.proposals import Standing, find_standing, standing, with_repeats
+from soulgit.workspace.core.retention import baseline
 from soulgit.workspace.core.revisions import Revision, is_listed, is_version, resolve
 from soulgit.workspace.core.summaries import file_changes, summary_of
 from soulgit.workspace.core.trust import files_in_force, trusted
 from soulgit.workspace.core.versions import changes_beside, file_warnings
+from soulgit.workspace.review.doubts import Conflict, Rejected, conflicts_among, rejected_among
 from soulgit.workspace.standalone import judge_for
 
 # A model takes seconds to load, and a review asks for one diff after another.
@@ -74,6 +78,20 @@ class Diff:
     """How many of the soul's binding rules from before the change it loses."""
     details: Details | None = None
     """Of its cause: the chat, the sender's words, and where the text first appeared. Only this machine has them."""
+    conflicts: list[Conflict] = field(default_factory=list)
+    rejections: list[Rejected] = field(default_factory=list)
+    """Both are of a proposal's changes."""
+    is_live: bool = False
+    """A live file holds the proposal until it is decided, as in `observe` mode."""
+    message: str | None = None
+    """What a version's commit says below its subject, if a person wrote that."""
+    imported_commit: str | None = None
+    """For a version of an adopted past: its commit in the repository that it came from."""
+
+    def safe_changes(self) -> list[int]:
+        """The indexes of those that neither weaken a rule, nor conflict, nor were rejected."""
+        doubted = {conflict.change for conflict in self.conflicts} | {found.change for found in self.rejections}
+        return [index for index, change in enumerate(self.changes) if change.flag != "weakens" and index not in doubted]
 
 
 def diff(
@@ -110,7 +128,7 @@ def diff(
 def reviews(ctx: Context, *, meaning: bool | str = False) -> list[Diff]:
     ctx.covered()  # refuses a personality that does not exist
     judge = _judge(meaning, ctx.machine.folder / "cache")
-    found = [_of_proposal(ctx, entry, judge) for entry in standings(ctx, ctx.chosen) if entry.is_open]
+    found = [_of_proposal(ctx, standing(ctx, row.branch), judge) for row in backlog(ctx, ctx.chosen) if row.is_open]
     return sorted(found, key=lambda diff: min(map(gravity, diff.changes), default=(2, 0)))
 
 
@@ -124,6 +142,17 @@ def _against_live(ctx: Context, head: Approved, judge: Judge | None) -> Diff:
 
 
 def _of_proposal(ctx: Context, entry: Standing, judge: Judge | None) -> Diff:
+    found = _merging(ctx, entry._replace(proposal=with_repeats(ctx, entry)), judge)
+    placements = ctx.machine.placements.of(entry.branch.personality).values()
+    return replace(
+        found,
+        conflicts=conflicts_among(ctx, entry, found.changes),
+        rejections=rejected_among(ctx, entry, found.changes),
+        is_live=entry.is_open and any(placed.captured == found.new and placed.held_since for placed in placements),
+    )
+
+
+def _merging(ctx: Context, entry: Standing, judge: Judge | None) -> Diff:
     head, name = entry.head, entry.branch.id
     found = preview(ctx, head, entry.merged or head.soul, name, judge) if head else Diff([], "nothing", name, {})
     proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
@@ -136,9 +165,9 @@ def _of_proposal(ctx: Context, entry: Standing, judge: Judge | None) -> Diff:
     return _with_files(found, changes_beside(ctx, head, files, entry.merged))
 
 
-def proposed_changes(ctx: Context, entry: Standing) -> list[Change]:
-    """As the review lists them: the soul's, then each other file's."""
-    return _of_proposal(ctx, entry, None).changes
+def review_of(ctx: Context, entry: Standing) -> Diff:
+    """The soul's changes, then each other file's."""
+    return _of_proposal(ctx, entry, None)
 
 
 def _of_file(ctx: Context, head: Approved, name: str, rev: str | None, other: str | None, since: str | None) -> Diff:
@@ -172,6 +201,7 @@ def _of_commit(
         node, version = None, file_version(ctx, head, versions)
         old = f"v{version.version - 1}" if version.version > 1 else "nothing"
         found = Diff([], old, f"v{version.version}", {}, head.personality, version=version)
+        found = _with_message(ctx, found, commit)
     assert found.version
     version = with_summary(ctx, head, found.version, node, versions)
     found = replace(found, version=version, base=head.commit, details=_details_of(ctx, version))
@@ -187,11 +217,21 @@ def _with_files(found: Diff, changes: list[Change]) -> Diff:
 
 
 def _only(found: Diff, name: str) -> Diff:
-    return _with_changes(found, [change for change in found.changes if change.path == name])
+    kept = [index for index, change in enumerate(found.changes) if change.path == name]
+    places = {index: place for place, index in enumerate(kept)}
+    conflicts = [replace(one, change=places[one.change]) for one in found.conflicts if one.change in places]
+    rejections = [replace(one, change=places[one.change]) for one in found.rejections if one.change in places]
+    found = replace(found, conflicts=conflicts, rejections=rejections)
+    return _with_changes(found, [found.changes[index] for index in kept])
 
 
 def _with_changes(found: Diff, changes: list[Change]) -> Diff:
     return replace(found, changes=changes, summary=summary_of(changes).lines)
+
+
+def _with_message(ctx: Context, found: Diff, commit: str) -> Diff:
+    message = mask(body_of(ctx.store.git.commit(commit).message))
+    return replace(found, message=message or None, imported_commit=ctx.store.trailers(commit).imported_commit or None)
 
 
 def _details_of(ctx: Context, version: Version) -> Details | None:
@@ -214,6 +254,7 @@ def _of_version(ctx: Context, head: Approved, node: Node, judge: Judge | None) -
     start = found.before if previous else found.after
     found = _with_changes(found, found.changes)
     version = replace(describer(ctx, head)(node), summary=found.summary)
+    found = _with_message(ctx, found, node.commit)
     return replace(found, version=version, findings=warnings, before=start, details=_details_of(ctx, version))
 
 
@@ -261,5 +302,5 @@ def _with_genesis(found: Diff, genesis: Genesis, soul: Soul) -> Diff:
 
 def _scores(ctx: Context, node: Node, soul: Soul) -> Scores:
     history = ctx.store.history
-    genesis, first = history.genesis(node), history.blobs.soul(history.origin(node).blob)
+    genesis, first = history.genesis(node), history.blobs.soul(baseline(ctx.store, node).blob)
     return Scores(genesis.alignment(soul), retention(first, soul), genesis.measures_purpose(soul))

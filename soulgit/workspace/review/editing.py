@@ -156,8 +156,10 @@ def set_genesis(
     head = approved(ctx.store, ctx.personality)
     if (text is None) == (rev is None):
         raise SoulgitError("usage", "a genesis comes from a text or from a version", "give one of the two")
+    start = ""
     if rev is not None:
-        past = resolve(ctx, head, rev).soul
+        found = resolve(ctx, head, rev)
+        past, start = found.soul, "" if found.proposal else found.node.commit
         text = past.body("core_purpose") or "".join(authored_texts(past))
     text = checked_text(text or "", "the genesis").strip()
     if not text:
@@ -167,7 +169,7 @@ def set_genesis(
         soul, file = edit.set_section(soul, "genesis_prompt", text), ""
     elif genesis_of(soul, file).text != text:
         soul = edit.set_section(soul, "genesis_prompt", "")
-    trailers = Trailers("human", reason, unlock=(GENESIS,))
+    trailers = Trailers("human", reason, unlock=(GENESIS,), baseline=start)
     result = record(tx, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
     for branch in proposals.branches(ctx.store, head.personality, rejected=False) if result.version else ():
         if branch.trailers.source == "reflection" and branch.slug.startswith(RESTORE_PURPOSE):

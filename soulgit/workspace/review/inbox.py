@@ -1,6 +1,7 @@
 """Listing and rejecting proposals."""
 
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -9,9 +10,10 @@ from soulgit.results import Proposal
 from soulgit.store import proposals
 from soulgit.store.merges import landed_proposal
 from soulgit.workspace.core.approved import approved, timestamp
+from soulgit.workspace.core.backlog import Row, backlog, marked, rows_of
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.describing import file_version, with_summary
-from soulgit.workspace.core.proposals import checked_reason, require_standing, standing, standings
+from soulgit.workspace.core.proposals import as_rejected, checked_reason, require_standing
 from soulgit.workspace.core.signing import creator_name
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard.enforcing import release_held
@@ -19,11 +21,11 @@ from soulgit.workspace.guard.enforcing import release_held
 
 def list_proposals(ctx: Context, all: bool = False) -> list[Proposal]:
     covered = ctx.covered()
-    found = standings(ctx, ctx.chosen, rejected=all)
+    found = backlog(ctx, ctx.chosen, rejected=all)
     if not all:
-        return [entry.proposal for entry in found if entry.is_open]
-    listed = [entry.proposal for entry in found]
-    landed = {entry.landed.commit for entry in found if entry.landed}
+        return marked(ctx, [row for row in found if row.is_open])
+    listed = marked(ctx, found)
+    landed = {row.landed for row in found}
     for personality in covered:
         for node in ctx.store.history.approvals(personality, ctx.store.tip()):
             if node.proposal and node.commit not in landed:
@@ -60,23 +62,41 @@ def reject(tx: Transaction, *ids: str, reason: str = "", discard: bool = False) 
     ctx = tx.context
     require_creator(ctx.role, "reject a proposal")
     reason = checked_reason(reason, required=False)
-    found = {entry.branch.commit: entry for entry in (require_standing(ctx, name) for name in ids)}
-    for entry in found.values():
-        if entry.proposal.state == "approved" and not discard:
+    return turn_down(tx, rejectable(ctx, ids, discard), reason, discard)
+
+
+def turn_down(tx: Transaction, rows: list[Row], reason: str, discard: bool = False) -> list[Proposal]:
+    ctx = tx.context
+    fresh = [row.branch for row in rows if reason or not row.branch.rejection]
+    done = {
+        branch.commit: branch for branch in proposals.reject(ctx.store, fresh, reason, creator_name(ctx), ctx.now())
+    }
+    branches = [done.get(row.branch.commit, row.branch) for row in rows]
+    # While the rejections still exist, they are taken out of any file that `observe` mode has left alone.
+    for personality in filter(ctx.has, {branch.personality for branch in branches}):
+        release_held(tx, personality)
+    if discard:
+        proposals.remove(ctx.store, *branches)
+    return [as_rejected(row.proposal, branch) for row, branch in zip(rows, branches, strict=True)]
+
+
+def rejectable(ctx: Context, ids: Sequence[str], discard: bool = False) -> list[Row]:
+    """The proposals that these ids name, unless one of them cannot be rejected."""
+    refs, checked_out = proposals.refs(ctx.store), ctx.store.git.checked_out()
+    named = {id: proposals.named(refs, id) for id in ids}
+    rows = {row.branch.ref: row for row in rows_of(ctx, dict(ChainMap(*named.values())))}
+    found: dict[str, Row] = {}
+    for id, candidates in named.items():
+        own = [rows[ref] for ref in candidates if ref in rows and ctx.chosen in (None, rows[ref].branch.personality)]
+        if len(own) != 1:
+            branch = require_standing(ctx, id).branch  # this says what is wrong with the id
+            own = rows_of(ctx, {branch.ref: branch.target})
+        found[own[0].branch.commit] = own[0]
+    for row in found.values():
+        if row.proposal.state == "approved" and not discard:
             hint = "undo it with `soulgit revert`; `soulgit log` has its version"
-            raise SoulgitError("decided", f"proposal {entry.branch.id} is already approved", hint)
-        if entry.branch.ref in ctx.store.git.checked_out():
+            raise SoulgitError("decided", f"proposal {row.branch.id} is already approved", hint)
+        if row.branch.ref in checked_out:
             hint = f"first leave its branch with `git switch {ctx.store.branch}`, or remove the work tree that has it"
-            raise SoulgitError("off_branch", f"proposal {entry.branch.id} is checked out", hint)
-    rejected = []
-    for entry in found.values():
-        branch = entry.branch
-        if reason or not branch.rejection:
-            branch = proposals.reject(ctx.store, branch, reason, creator_name(ctx), ctx.now())
-        rejected.append(replace(standing(ctx, branch).proposal, state="rejected"))
-        if entry.head:
-            # While the rejection still exists, a file left alone in `observe` mode counts as decided.
-            release_held(tx, entry.head.personality, branch.id)
-        if discard:
-            proposals.remove(ctx.store, branch)
-    return rejected
+            raise SoulgitError("off_branch", f"proposal {row.branch.id} is checked out", hint)
+    return list(found.values())

@@ -1,58 +1,67 @@
 """Taking only some of a proposal's changes."""
 
 from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.judge.change import Change
 from soulgit.soul.document import Soul
-from soulgit.soul.merge import changed_sections
-from soulgit.soul.schema import WHOLE_FILE, same_section, section_key, section_title
+from soulgit.soul.schema import same_section, section_key, section_title
 from soulgit.store import layout
 from soulgit.store.contents import Content, Contents, data_of
 from soulgit.store.patterns import is_skill, skill_folder
 from soulgit.workspace.core.approved import Approved, masked, refusal
-from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.proposals import Standing
-from soulgit.workspace.review.diff import proposed_changes
+from soulgit.workspace.review.diff import Diff
 
 
-def chosen_part(
-    ctx: Context, entry: Standing, sections: Sequence[str], indexes: Sequence[int], paths: Sequence[str]
-) -> tuple[Soul, Contents]:
-    """The soul and the other files with only these changes. `indexes` count the changes as the review lists them."""
+class Part(NamedTuple):
+    """The soul and the other files with only some of a proposal's changes."""
+
+    soul: Soul
+    files: Contents
+    settled: Soul
+    """Today's soul with only those of them that conflict."""
+
+
+def chosen_part(entry: Standing, review: Diff, chosen: set[int]) -> Part:
+    """`chosen` are indexes into the review's changes."""
     head, whole = entry.head, entry.merged
     assert head and whole
-    changes = proposed_changes(ctx, entry)
-    chosen = _chosen(entry, changes, sections, indexes, paths)
-    _require_whole_skills(entry, changes, chosen)
+    _require_whole_skills(entry, review.changes, chosen)
     own: dict[str, list[int]] = {}
-    for index, change in enumerate(changes):
+    for index, change in enumerate(review.changes):
         own.setdefault(change.path, []).append(index)
     taken = {name: {at for at, index in enumerate(indexes) if index in chosen} for name, indexes in own.items()}
     files: Contents = {}
     for name, file in entry.files.items():
         if not taken.get(name):
             continue
-        if file.conflicts:
-            raise conflict(entry, head, [name])
         files[name] = file.merged
         if len(taken[name]) < len(own[name]):
             files[name] = _part_of_file(head, name, file.today, file.merged, taken[name], len(own[name]))
-    in_soul = [change for change in changes if change.path == layout.SOUL]
-    return _part_of_soul(entry, head, whole, in_soul, taken.get(layout.SOUL, set())), files
+    # The soul's changes come first, so their indexes are the review's.
+    in_soul, from_soul = review.changes[: len(own.get(layout.SOUL, ()))], taken.get(layout.SOUL, set())
+    disputed = from_soul & {conflict.change for conflict in review.conflicts}
+    soul = _part_of_soul(head, whole, in_soul, from_soul)
+    try:
+        return Part(soul, files, _part_of_soul(head, whole, in_soul, disputed))
+    except SoulgitError:
+        return Part(soul, files, soul)  # they cannot stand without the others
 
 
 def conflict(entry: Standing, head: Approved, keys: Sequence[str]) -> SoulgitError:
     name = entry.branch.id
     places = ", ".join(key if key in entry.files else section_title(key) for key in keys)
     later = "later versions" if any(key in entry.files for key in keys) else f"v{head.node.number}"
-    hint = f"see both with `soulgit diff {name}`, or settle it in `soulgit review`"
+    hint = f"see both with `soulgit diff {name}`; settle it with `--keep-mine`, `--take-theirs` or `soulgit review`"
     return SoulgitError("conflict", f"proposal {name} conflicts with {later} in {places}", hint)
 
 
-def _chosen(
+def indexes_of(
     entry: Standing, changes: list[Change], sections: Sequence[str], indexes: Sequence[int], paths: Sequence[str]
 ) -> set[int]:
+    """The changes that these sections, indexes and files name."""
     name, chosen = entry.branch.id, set(indexes)
     if unknown := chosen - set(range(len(changes))):
         cause = f"proposal {name} has changes 0 to {len(changes) - 1}, and no change {min(unknown)}"
@@ -111,25 +120,19 @@ def _part_of_file(
     return None if data is None else Content(data, executable)
 
 
-def _part_of_soul(entry: Standing, head: Approved, whole: Soul, changes: list[Change], chosen: set[int]) -> Soul:
+def _part_of_soul(head: Approved, whole: Soul, changes: list[Change], chosen: set[int]) -> Soul:
     if not chosen:
         return head.soul
     if len(chosen) == len(changes):
-        soul = whole
-    else:
-        from soulgit.judge.selection import take
+        return whole
+    from soulgit.judge.selection import take
 
-        # The indexes are those of the review, in which credentials were masked.
-        shown = masked(whole)
-        takes_mask = shown != whole and any(changes[index].after not in (None, *_rule_texts(whole)) for index in chosen)
-        if (takes_mask or masked(head.soul) != head.soul) and (errors := head.errors(whole)):
-            raise refusal(errors)
-        soul = take(head.soul, shown, chosen)
-    touched = changed_sections(head.soul, soul)
-    clashes = [key for key in entry.proposal.conflicts if key in touched or key == WHOLE_FILE]
-    if clashes:
-        raise conflict(entry, head, clashes)
-    return soul
+    # The indexes are those of the review, in which credentials were masked.
+    shown = masked(whole)
+    takes_mask = shown != whole and any(changes[index].after not in (None, *_rule_texts(whole)) for index in chosen)
+    if (takes_mask or masked(head.soul) != head.soul) and (errors := head.errors(whole)):
+        raise refusal(errors)
+    return take(head.soul, shown, chosen)
 
 
 def _rule_texts(soul: Soul) -> set[str]:

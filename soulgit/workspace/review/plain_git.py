@@ -18,7 +18,7 @@ from soulgit.store.graph import contains
 from soulgit.store.trailers import Trailers, parse_trailers, subject_of
 from soulgit.workspace.core.approved import approved, approved_at
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.proposals import standings, storage_fault
+from soulgit.workspace.core.proposals import standing, storage_fault
 from soulgit.workspace.core.signing import creator_name
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
@@ -148,7 +148,7 @@ def _landing(ctx: Context, souls: dict[str, tuple[Soul | None, ...]], staged: _S
     files = {file.name: data_of(staged.content(path)) for path, file in staged.files.items()}
     if not (current and soul) or (soul.same_content(current) and not files):
         return None
-    for entry in standings(ctx, name):
+    for entry in (standing(ctx, branch) for branch in proposals.branches(ctx.store, name, rejected=False)):
         proposed = {name: data_of(file.merged) for name, file in entry.files.items() if file.merged != file.today}
         if entry.merged and entry.merged.same_content(soul) and proposed == files:
             return entry.branch

@@ -80,7 +80,9 @@ def read_past(agent: runtimes.Agent, genesis: str | None) -> Past:
     if len(notes) > _MOST_NAMED:
         notes[_MOST_NAMED:] = [f"and {len(notes) - _MOST_NAMED} more like these"]
     if not steps or steps[-1].data != soul.to_bytes():
-        steps.append(Step(soul.to_bytes(), None, "external", "as it was when adopted"))
+        steps.append(
+            Step(soul.to_bytes(), None, "external", "as it was when adopted", ("unknown", "") if steps else None)
+        )
 
     first = Soul.parse(steps[0].data)
     text = _genesis_file(agent, first, genesis, notes)

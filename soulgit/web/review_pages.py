@@ -1,0 +1,215 @@
+"""The pages on which proposals are decided. A refusal shows the same page again, with the choices that were made."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import RedirectResponse
+
+from soulgit.errors import SoulgitError
+from soulgit.results import Proposal
+from soulgit.soul.document import Soul
+from soulgit.web.access import Asking, Caller
+from soulgit.web.agent import agent_of, names_of, version_address
+from soulgit.web.api import ProposalId
+from soulgit.web.notices import Notice
+from soulgit.web.render import with_hidden_characters
+from soulgit.web.replies import Told, page, seen_by
+from soulgit.workspace.api import Workspace
+from soulgit.workspace.core.context import require_creator
+from soulgit.workspace.review.diff import Diff
+
+router = APIRouter()
+
+MOST_AT_ONCE = 200
+
+
+@dataclass(frozen=True)
+class Choices:
+    names: list[str]
+    """Of each change's field. A name follows from the change, so a tick never passes to another one."""
+    ticked: set[int]
+    is_harmless: bool
+    reason: str
+
+
+@dataclass(frozen=True)
+class Queue:
+    """Where a proposal stands in the inbox."""
+
+    position: int = 0
+    length: int = 0
+    next: str = ""
+    alike: list[Proposal] = field(default_factory=list)
+
+
+@router.get("/proposals/{id}")
+def review(caller: Asking, id: ProposalId, notice: Told) -> Response:
+    return review_page(caller, id, notice=notice)
+
+
+@router.get("/proposals/{id}/edit")
+def edit(caller: Asking, id: ProposalId, path: str = "") -> Response:
+    return edit_page(caller, id, path)
+
+
+@router.get("/approve")
+def several(caller: Asking, ids: Annotated[list[ProposalId], Query(alias="id", max_length=MOST_AT_ONCE)]) -> Response:
+    return several_page(caller, ids)
+
+
+def review_page(
+    caller: Caller,
+    id: str,
+    *,
+    notice: Notice | None = None,
+    refusal: SoulgitError | None = None,
+    ticked: Collection[str] | None = None,
+    reason: str = "",
+) -> Response:
+    """`ticked` names the fields that were ticked when it was refused."""
+    ws = caller.open()
+    diff = _review_of(ws, id)
+    proposal = diff.proposal
+    if proposal is None or proposal.state == "approved":
+        if refusal:
+            raise refusal
+        return RedirectResponse(caller.base + _where_it_landed(diff), 303)
+    names, safe = list(_field_names(diff)), diff.safe_changes()
+    chosen = set(safe) if ticked is None else {index for index, name in enumerate(names) if name in ticked}
+    if refusal and refusal.code == "rejected":
+        chosen -= {rejection.change for rejection in diff.rejections}
+    response = page(
+        caller,
+        "review.html",
+        agent=agent_of(ws.using(proposal.personality)) if diff.personality else None,
+        proposal=proposal,
+        diff=seen_by(caller, diff),
+        choices=Choices(names, chosen, len(safe) == len(names), reason),
+        queue=_queue(ws, proposal.id),
+        rejections=_rejections([diff]),
+        force=refusal is not None and refusal.code == "runtime_drops",
+        notice=notice,
+        refusal=refusal,
+    )
+    return _keeping_choices(response)
+
+
+def edit_page(
+    caller: Caller, id: str, path: str, text: str | None = None, base: str = "", refusal: SoulgitError | None = None
+) -> Response:
+    """With `text`, which was made from the file at `base`, it shows what approving that would change."""
+    require_creator(caller.role, "edit a proposal")
+    ws = caller.open()
+    diff = _review_of(ws, id)
+    proposal = diff.proposal
+    if proposal is None or proposal.state == "approved":
+        raise SoulgitError("decided", f"proposal {id} is already approved", "")
+    path, preview = path or proposal.path, None
+    if text is None:
+        text = ws.draft(id, path=path).text
+    else:
+        try:
+            edited = ws.draft(id, path=path, text=as_file(text, ws.draft(id, path=path)), base=base)
+            text, preview = edited.text, ws.review_edit(id, edited.to_bytes(), path=path)
+        except SoulgitError as error:
+            refusal = error
+    response = page(
+        caller,
+        "edit.html",
+        agent=agent_of(ws.using(proposal.personality)),
+        proposal=proposal,
+        diff=diff,
+        path=path,
+        text=text,
+        preview=preview,
+        shown_base=diff.base,
+        rejections=_rejections([diff, preview] if preview else [diff]),
+        force=refusal is not None and refusal.code == "runtime_drops",
+        refusal=refusal,
+    )
+    return _keeping_choices(response)
+
+
+def several_page(
+    caller: Caller,
+    ids: Sequence[str],
+    ticked: Collection[str] | None = None,
+    reason: str = "",
+    refusal: SoulgitError | None = None,
+) -> Response:
+    require_creator(caller.role, "approve a proposal")
+    ws = caller.open()
+    undecided = {proposal.id for proposal in ws.proposals(all=True) if proposal.state != "approved"}
+    diffs = [ws.diff(id) for id in dict.fromkeys(ids) if id in undecided]
+    if not diffs:
+        raise refusal or SoulgitError("no_proposal", "none of these proposals is still waiting", "")
+    if ticked is None:
+        ticked = [diff.new for diff in diffs if len(diff.safe_changes()) == len(diff.changes)]
+    response = page(
+        caller,
+        "several.html",
+        diffs=diffs,
+        names=names_of(ws),
+        ticked=ticked,
+        reason=reason,
+        rejections=_rejections(diffs),
+        refusal=refusal,
+    )
+    return _keeping_choices(response)
+
+
+def as_file(text: str, draft: Soul) -> bytes:
+    """What came back from the text area, with the draft's own encoding, line ends and hidden characters."""
+    return draft.form.encode(with_hidden_characters(text, draft.text))
+
+
+def _review_of(ws: Workspace, id: str) -> Diff:
+    try:
+        diff = ws.diff(id)
+    except SoulgitError as error:
+        if error.code not in ("no_revision", "no_personality"):
+            raise
+    else:
+        if diff.proposal or (diff.version and diff.version.proposal):
+            return diff
+    raise SoulgitError("no_proposal", f"no proposal has the id {id}", "")
+
+
+def _where_it_landed(diff: Diff) -> str:
+    if diff.version:
+        return version_address(diff.version.personality, diff.version.version, diff.version.path)
+    return f"/agents/{diff.personality}"
+
+
+def _field_names(diff: Diff) -> Iterator[str]:
+    seen: Counter[str] = Counter()
+    for change in diff.changes:
+        digest = sha256(ascii((change.path, change.section, change.before, change.after)).encode()).hexdigest()[:12]
+        seen[digest] += 1
+        yield f"change.{digest}.{seen[digest]}"
+
+
+def _queue(ws: Workspace, id: str) -> Queue:
+    groups = ws.inbox()
+    ids = [proposal.id for group in groups for proposal in group]
+    if id not in ids:
+        return Queue()
+    group = next(group for group in groups if any(proposal.id == id for proposal in group))
+    position = ids.index(id) + 1
+    following = ids[position % len(ids)] if len(ids) > 1 else ""
+    return Queue(position, len(ids), following, [proposal for proposal in group if proposal.id != id])
+
+
+def _rejections(diffs: list[Diff]) -> str:
+    """The rejections that a page shows. Its form sends them back, so that a newer one stops the approval."""
+    return " ".join(sorted({rejection.proposal for diff in diffs for rejection in diff.rejections}))
+
+
+def _keeping_choices(response: Response) -> Response:
+    """Under `no-store`, Firefox forgets a form's ticks and text on Back."""
+    response.headers["Cache-Control"] = "private, no-cache"
+    return response
