@@ -98,6 +98,10 @@ def run(arguments: list[str]) -> int:
         report(SoulgitError("io", cause, "check the path, its permissions and the free disk space"))
         return REFUSED
     except Exception as error:
+        if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+            cause = f"this locale's encoding, {sys.getfilesystemencoding()}, cannot spell a name that soulgit needs"
+            report(SoulgitError("bad_locale", cause, "use a UTF-8 locale, or set PYTHONUTF8=1"))
+            return REFUSED
         if os.environ.get("SOULGIT_DEBUG"):
             raise
         hint = "run it again with SOULGIT_DEBUG=1, and report the traceback"

@@ -1,11 +1,16 @@
 """Each next step is run as it is printed."""
 
 import json
+import os
 import re
 import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
+
+from tests.runtimes.shapes import NANOBOT, OPENCLAW
 
 
 def follow(cli, message):
@@ -89,3 +94,21 @@ def test_the_mcp_snippet_is_for_the_linked_agent_even_without_its_file(put, adop
     adopt()
     soul.unlink()
     assert "profiles/work/config.yaml" in cli("-p", "hermes-work", "mcp", "--config", "hermes", "--json").json["file"]
+
+
+@pytest.mark.parametrize("shape", [*OPENCLAW.values(), *NANOBOT.values()], ids=[*OPENCLAW, *NANOBOT])
+def test_adopt_takes_the_files_that_the_real_runtime_names(home, monkeypatch, cli, shape):
+    for name, value in shape.build(home).items():
+        monkeypatch.setenv(name, value)
+    second_instance = [home / ".nanobot-two"] * ("nanobot" in shape.workspaces)
+    adopted = cli("adopt", *second_instance, "--dry-run", "--json").json["personalities"]
+    expected = {str(home / folder / "SOUL.md") for folder in shape.workspaces.values()}
+    assert {agent["live_file"] for agent in adopted} == expected
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere file names are always Unicode")
+def test_a_locale_that_cannot_spell_the_workspace_is_named(put, program):
+    put(".openclaw/openclaw.json", '{agents: {defaults: {workspace: "~/café"}}}')
+    ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    done = subprocess.run([*program, "adopt"], env=ascii_only, capture_output=True, text=True)
+    assert done.returncode == 1 and "UTF-8 locale" in done.stderr
