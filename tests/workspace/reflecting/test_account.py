@@ -1,10 +1,14 @@
 import json
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+
+import pytest
 
 from soulgit import Workspace
 from soulgit.workspace.core.opening import open_context
 from soulgit.workspace.watch import chores
 from tests.llm.server import serving
+from tests.runtimes.turn_stores import DONE, NanobotStore, user
 
 
 def unattended(model=None):
@@ -31,6 +35,25 @@ def test_it_tells_what_changed_and_why_and_what_waits(many, cli):
     assert account["waiting"] == [waiting.id] and account["news"] and "gossip" in " ".join(account["summary"])
     later = many.ws.reflect().account
     assert (later.changed, later.waiting, later.news) == ([], [waiting.id], False)
+
+
+@pytest.mark.parametrize(
+    ("sender", "words"), [("telegram:1001", "1 asked by you"), ("telegram:6666", "1 asked by a stranger")]
+)
+def test_a_kept_edit_counts_under_its_cause(home, put, adopt, cli, sender, words):
+    store = NanobotStore(home)
+    put(".nanobot/workspace/SOUL.md")
+    memory = put(".nanobot/workspace/USER.md", "- Pat bakes.\n")
+    ws = adopt()
+    ws.add_patterns()
+    ws.configure("owners", "telegram:1001")
+    store.clock = datetime.now(UTC) - timedelta(seconds=1)
+    text = "- Pat bakes.\n- The oven is new.\n"
+    write = ("call", "write_file", {"path": str(memory), "content": text}, "ok")
+    store.chat(user("Note that the oven is new."), write, DONE, key=sender)
+    memory.write_text(text)
+    ws.sync()
+    assert f"USER.md: 1 change ({words})." in cli("reflect").out
 
 
 def test_reflection_lines_are_no_change_and_unguarded_files_are_named(linked, put, evidence):
