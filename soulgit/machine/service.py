@@ -41,6 +41,10 @@ def install(workspace: Path, arguments: list[str]) -> Service:
     environment |= {name: os.environ[name] for name in _CARRIED if os.environ.get(name)}
     before = read_file(file)
     notes = []
+    if "--model" in arguments:
+        environment |= {name: os.environ[name] for name in _CARRIED_FOR_A_MODEL if os.environ.get(name)}
+        if os.environ.get("SOULGIT_API_KEY"):
+            notes.append("SOULGIT_API_KEY is a secret, so it is not written there; give it to the service yourself")
     if sys.platform == "darwin":
         environment.pop("SSH_AUTH_SOCK", None)  # launchd sets it anew at each login
         data = _launchd_agent(file.stem, _command(workspace, arguments), environment)
