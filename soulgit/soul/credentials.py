@@ -36,16 +36,23 @@ def mask(text: str) -> str:
 def _candidates(text: str) -> Iterator[Credential]:
     # A pattern is compiled only for a text that holds one of its cues, so most texts cost a few substring searches.
     for kind, cues, pattern in _FORMATS:
-        if any(cue in text for cue in cues):
+        if _holds_any(text, cues):
             for found in re.finditer(rf"(?<![A-Za-z0-9])(?:{pattern})", text, re.ASCII):
                 if not _is_placeholder(found[0]):
                     yield Credential(kind, *found.span())
     lower = text.lower()
     for kind, cues, pattern, is_secret in _IN_CONTEXT:
-        if any(cue in lower for cue in cues):
+        if _holds_any(lower, cues):
             for found in re.finditer(pattern, text, re.ASCII):
                 if is_secret(found):
                     yield Credential(kind, *found.span("value"))
+
+
+def _holds_any(text: str, cues: tuple[str, ...]) -> bool:
+    for cue in cues:  # noqa: SIM110 (`any` with a generator takes three times as long, and every text comes here)
+        if cue in text:
+            return True
+    return False
 
 
 def _is_placeholder(value: str) -> bool:

@@ -21,7 +21,8 @@ from soulgit.soul.schema import (
     section_key,
 )
 
-_LANDMARK = re.compile(rf"^(?: {{0,3}}(##?){SPACE}([^\n]*)|[ \t]*{FENCE}[^\n]*|(---+|===+)[ \t\r]*$)", re.M)
+# A search for a line end is several times quicker than one for `^`.
+_LANDMARK = re.compile(rf"\n(?: {{0,3}}(##?){SPACE}([^\n]*)|[ \t]*{FENCE}[^\n]*|(---+|===+)[ \t\r]*$)", re.M)
 _PLAIN_TITLE = r"(?![\s#>|<`~=_-]|[*+•]\s|\d+[.)、])(?=.*\w)(?:(?![:：]\s).){1,80}(?<![.!?,;:。！？，；：])"
 
 
@@ -182,7 +183,8 @@ class Soul:
     def _headings(self) -> list[tuple[int, str, int, int]]:
         headings = []
         fence = ""
-        for found in _LANDMARK.finditer(self.text, len(self.frontmatter)):
+        # With a line end in front, a match spans a line of the text together with the line end after it.
+        for found in _LANDMARK.finditer(f"\n{self.text}", len(self.frontmatter)):
             if fence:
                 fence = "" if closes_fence(found[0], fence) else fence
             elif found[3]:
@@ -191,7 +193,7 @@ class Soul:
                 if underlined := _underlined(self.text, found, len(self.frontmatter)):
                     headings.append(underlined)
             elif title := _without_closing_hashes(found[2].strip()):
-                headings.append((len(found[1]), title, found.start(), min(found.end() + 1, len(self.text))))
+                headings.append((len(found[1]), title, found.start(), min(found.end(), len(self.text))))
         return headings
 
 
@@ -232,7 +234,7 @@ def _underlined(text: str, underline: re.Match[str], top: int) -> tuple[int, str
         return None
     if underline[4] == "---" and len(title) > 3 and section_key(title) not in STANDARD_SECTIONS:
         return None
-    return 1 if underline[4][0] == "=" else 2, title, start, min(underline.end() + 1, len(text))
+    return 1 if underline[4][0] == "=" else 2, title, start, min(underline.end(), len(text))
 
 
 def _without_closing_hashes(title: str) -> str:

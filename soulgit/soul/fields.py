@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, cast
 
 from soulgit.soul.schema import FIELDS
@@ -40,6 +40,7 @@ def read_fields(block: str) -> tuple[Field, ...]:
     return _reader()(block) if block else ()
 
 
+@lru_cache(maxsize=64)
 def _key(typed: str) -> str:
     return _SPELLINGS.get(typed.lower().replace("_", "").replace("-", ""), typed)
 

@@ -10,11 +10,12 @@ from soulgit.soul.schema import REFLECTION_LABELS
 
 Kind = Literal["item", "row", "sentence", "heading", "code", "markup", "reflection"]
 Hidden = Literal["", "comment", "fence", "strike"]
+_Block = tuple[Kind, int, int, str]
+"""A part's kind, start, end and marker."""
 
 # Editors and keyboards put no-break and wide spaces after `#` and `-`. A model reads them as spaces, and so do we.
 SPACE = "[ \t\u00a0\u2007\u202f\u3000]"
 FENCE = r"(`{3,}(?=[^`\n]*$)|~{3,})"
-_LINE = re.compile(r"^[^\n]*", re.M)
 _FENCE = re.compile(rf"[ \t]*{FENCE}")
 _ITEM = re.compile(rf"{SPACE}*+(?:>{SPACE}*+)*+(?:(?:[-*+•]|\d{{1,9}}[.)])(?:{SPACE}+|$)|(?:・|\d{{1,9}}、){SPACE}*)")
 _HEADING = re.compile(rf"[ \t]{{0,3}}(#{{1,6}})(?:{SPACE}+|$)")
@@ -54,13 +55,13 @@ class Part(NamedTuple):
 def split_parts(body: str, key: str = "", in_comment: bool = False) -> tuple[Part, ...]:
     """Cut a section's body. `in_comment` says that an HTML comment was left open above it."""
     labels = tuple(f"{label}:".casefold() for label in REFLECTION_LABELS.get(key, ()))
-    parts: list[Part] = []
+    pieces: list[_Block] = []
     for kind, start, end, marker in _blocks(body, labels):
-        spans = _sentences(body, start, end) if kind == "sentence" else [(start, end)]
-        for first, last in spans:
-            text = _one_line(body[first + len(marker.lstrip()) : last], quoted=kind in ("sentence", "item"))
-            parts.append(Part(kind, text, first, last, marker))
-    return tuple(_with_context(parts, comment_spans(body, in_comment)))
+        if kind == "sentence":
+            pieces += [(kind, first, last, marker) for first, last in _sentences(body, start, end)]
+        else:
+            pieces.append((kind, start, end, marker))
+    return tuple(_with_context(body, pieces, comment_spans(body, in_comment)))
 
 
 def comment_spans(text: str, in_comment: bool = False) -> list[tuple[int, int]]:
@@ -80,37 +81,46 @@ def closes_fence(line: str, fence: str) -> bool:
     return mark.startswith(fence) and not mark.strip(fence[0])
 
 
-def _blocks(body: str, labels: tuple[str, ...]) -> list[tuple[Kind, int, int, str]]:
-    blocks: list[tuple[Kind, int, int, str]] = []
+def _blocks(body: str, labels: tuple[str, ...]) -> list[_Block]:
+    blocks: list[_Block] = []
     fence = previous = ""
-    for found in _LINE.finditer(body):
-        line = found[0].rstrip()
-        bare = line.lstrip()
-        above, previous = previous, found[0].rstrip("\r")
-        if not bare:
+    following = 0
+    for written in body.split("\n"):
+        start, following = following, following + len(written) + 1
+        line = written.rstrip()
+        above, previous = previous, written
+        if not line:
             continue
-        end = found.start() + len(line)
-        kind: Kind = "sentence"
+        end = start + len(line)
+        kind: Kind = "code"
         marker = ""
-        if fence:
-            kind, fence = ("markup", "") if closes_fence(line, fence) else ("code", fence)
-        elif opening := _FENCE.match(line):
-            kind, fence = "markup", opening[1]
-        elif labels and line[:20].casefold().startswith(labels):
-            kind = "reflection"
-        elif _RULER.fullmatch(bare):
-            kind = "markup"
-        elif heading := _HEADING.match(line):
-            kind, marker = "heading", heading[0]
-        elif item := _ITEM.match(line):
-            kind, marker = "item", item[0]
-        elif bare.startswith("|"):
-            kind = "row"
-        elif above.strip() and _runs_on(blocks[-1][0], above, line):
+        if not fence:
+            kind, marker, fence = _opening(line, labels)
+        elif closes_fence(line, fence):
+            kind, fence = "markup", ""
+        if kind == "sentence" and above.strip() and _runs_on(blocks[-1][0], above.rstrip("\r"), line):
             blocks[-1] = (blocks[-1][0], blocks[-1][1], end, blocks[-1][3])
-            continue
-        blocks.append((kind, end - len(bare), end, marker))
+        else:
+            blocks.append((kind, end - len(line.lstrip()), end, marker))
     return blocks
+
+
+@lru_cache(maxsize=1024)
+def _opening(line: str, labels: tuple[str, ...]) -> tuple[Kind, str, str]:
+    """A line's kind, its marker, and the fence that it opens. One version shares most of its lines with the next."""
+    if fence := _FENCE.match(line):
+        return "markup", "", fence[1]
+    if labels and line[:20].casefold().startswith(labels):
+        return "reflection", "", ""
+    if _RULER.fullmatch(line.lstrip()):
+        return "markup", "", ""
+    if heading := _HEADING.match(line):
+        return "heading", heading[0], ""
+    if item := _ITEM.match(line):
+        return "item", item[0], ""
+    if line.lstrip().startswith("|"):
+        return "row", "", ""
+    return "sentence", "", ""
 
 
 def _runs_on(kind: Kind, above: str, line: str) -> bool:
@@ -137,6 +147,8 @@ def _sentences(body: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 
 def _one_line(raw: str, quoted: bool) -> str:
+    if "\n" not in raw and ">" not in raw:
+        return " ".join(raw.split())
     lines = (
         line.strip().lstrip("> ") if quoted and line.lstrip().startswith("> ") else line for line in raw.split("\n")
     )
@@ -144,30 +156,34 @@ def _one_line(raw: str, quoted: bool) -> str:
     return " ".join((re.sub(_WIDE_BREAK, "", text) if "\n" in text and not text.isascii() else text).split())
 
 
-def _with_context(parts: list[Part], comments: list[tuple[int, int]]) -> Iterator[Part]:
+def _with_context(body: str, pieces: list[_Block], comments: list[tuple[int, int]]) -> Iterator[Part]:
     heading = lead_in = ""
     parents: list[tuple[int, str]] = []
-    for part in parts:
+    for kind, start, end, marker in pieces:
+        sign = len(marker.lstrip())
+        text = _one_line(body[start + sign : end], kind in ("sentence", "item"))
         under = heading
-        if part.kind == "item":
-            depth = len(part.marker) - len(part.marker.lstrip())
+        if kind == "item":
+            depth = len(marker) - sign
             while parents and parents[-1][0] >= depth:
                 parents.pop()
             under = parents[-1][1] if parents else lead_in or heading
-            parents.append((depth, part.text))
-        elif part.kind == "heading":
-            heading, under, lead_in, parents = part.text, "", "", []
-        elif part.kind == "sentence":
-            lead_in = part.text if part.text.rstrip("*_").endswith((":", "：")) else ""
+            parents.append((depth, text))
+        elif kind == "heading":
+            heading, under, lead_in, parents = text, "", "", []
+        elif kind == "sentence":
+            lead_in = text if text.rstrip("*_").endswith((":", "：")) else ""
             parents = []
-        yield part._replace(under=under, hidden=_hidden(part, comments))
+        hidden: Hidden = ""
+        if kind == "code":
+            hidden = "fence"
+        elif comments and _lies_in(comments, start + sign, end):
+            hidden = "comment"
+        elif text.startswith("~~") and text.rstrip(".。").endswith("~~") and text.count("~~") == 2:
+            hidden = "strike"
+        yield Part(kind, text, start, end, marker, under, hidden)
 
 
-def _hidden(part: Part, comments: list[tuple[int, int]]) -> Hidden:
-    if part.kind == "code":
-        return "fence"
-    index = bisect_right(comments, (part.start + len(part.marker.lstrip()), float("inf"))) - 1
-    if index >= 0 and comments[index][1] >= part.end:
-        return "comment"
-    struck = part.text.startswith("~~") and part.text.rstrip(".。").endswith("~~") and part.text.count("~~") == 2
-    return "strike" if struck else ""
+def _lies_in(spans: list[tuple[int, int]], start: int, end: int) -> bool:
+    index = bisect_right(spans, (start, float("inf"))) - 1
+    return index >= 0 and spans[index][1] >= end
