@@ -9,12 +9,32 @@ chain() {
     [ ! -x "$earlier" ] || [ "$SOULGIT_CHAINED" = "$chained" ] || SOULGIT_CHAINED=$chained "$earlier" "$@"
 }
 
-# True unless `git diff` with these arguments shows a soul, a genesis or the policy. With patterns, any file may count.
+# True unless `git diff` with these arguments shows a soul, a genesis, soulgit.toml or a file that a pattern may match.
 no_soul_in() {
     [ -f soulgit.toml ] || return 0
-    ! grep -qi policy soulgit.toml || return 1
-    git diff --quiet --no-ext-diff "$@" -- \
-        SOUL.md GENESIS.md soulgit.toml 'personalities/*/SOUL.md' 'personalities/*/GENESIS.md' 2>/dev/null
+    # What follows the word `policy`, in any case.
+    policy=
+    while IFS= read -r line || [ -n "$line" ]; do
+        case $policy$line in *[Pp][Oo][Ll][Ii][Cc][Yy]*) policy="$policy $line" ;; esac
+    done <soulgit.toml
+    changed=$(git -c core.quotePath=false diff --name-only --no-renames "$@" -- 2>/dev/null) || return 1
+    while IFS= read -r path; do
+        ! may_be_guarded "${path#personalities/*/}" || return 1
+    done <<EOF
+$changed
+EOF
+    # A pattern could match any file if its first name has a wildcard, or if it is written with escapes or over lines.
+    [ -z "$policy" ] || ! grep -Eq "[\"'][^\"'/]*[*?]|\\\\|\"\"\"|'''" soulgit.toml
+}
+
+# Any other pattern spells out the first name of each path that it matches. Git quotes a path with odd characters.
+may_be_guarded() {
+    case $1 in
+    "") return 1 ;;
+    SOUL.md | GENESIS.md | soulgit.toml | \"*) return 0 ;;
+    esac
+    case $policy in *"${1%%/*}"*) return 0 ;; esac
+    return 1
 }
 
 run_soulgit() {

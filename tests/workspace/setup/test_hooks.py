@@ -49,6 +49,33 @@ def test_a_commit_of_other_files_starts_no_python(ws, git):
     git("commit", "-am", "soul", status=1)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "path", "is_checked"),
+    [
+        ("memory/**", "notes.txt", False),
+        ("memory/**", "src/memory/a.md", False),
+        ("memory/**", "personalities/ada/notes.txt", False),
+        ("memory/**", "memory/2026/a.md", True),
+        ("memory/**", "personalities/ada/memory/a.md", True),
+        ("memory/**", "personalities/ada/GENESIS.md", True),
+        ("my notes/*.md", "my notes/a b.md", True),
+        ("记忆/*.md", "记忆/a.md", True),
+        ("记忆/*.md", "笔记.md", False),
+        ('say "hi".md', 'say "hi".md', True),
+        ("*.md", "a.md", True),
+        ("day-?/log.md", "day-1/log.md", True),
+    ],
+)
+def test_under_a_policy_python_starts_for_what_a_pattern_may_match(ws, git, pattern, path, is_checked):
+    ws.add_patterns(pattern, tier="record")
+    shared = ws.path / ".git/hooks/soulgit-hook.sh"
+    shared.write_text(shared.read_text().replace(sys.executable, "/bin/false"))
+    (ws.path / path).parent.mkdir(parents=True, exist_ok=True)
+    (ws.path / path).write_text("x")
+    git("add", path)
+    git("commit", "-m", "notes", status=int(is_checked))
+
+
 def test_an_existing_hook_is_chained_under_hooks_path_and_restored(ws, git):
     git("config", "core.hooksPath", "my hooks")
     hook = ws.path / "my hooks/pre-commit"
