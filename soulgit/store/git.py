@@ -26,6 +26,7 @@ except Exception as error:
     ) from error
 
 Signer = Callable[[bytes], str]
+NO_EMAIL = "soulgit@localhost"
 _ELSEWHERE = "keep the soul in a workspace of its own with `soulgit adopt PATH`"
 _SMALL_FOLDER = 32
 _MIB = 1024 * 1024
@@ -88,7 +89,7 @@ class Git:
         """Who is at the keyboard. It never fails for want of `user.name`."""
         name = os.environ.get("GIT_COMMITTER_NAME") or self.setting("user.name") or _login()
         email = os.environ.get("GIT_COMMITTER_EMAIL") or self.setting("user.email") or ""
-        return _as_git_takes(name, email)
+        return as_git_takes(name, email)
 
     def head_branch(self) -> str | None:
         with _reading_refs():
@@ -248,7 +249,7 @@ class Git:
     ) -> str:
         """Commit the first parent's tree with these files set or removed. No ref moves."""
         who = _signature(self.identity(), when)
-        writer = _signature(_as_git_takes(*author), when) if author else who
+        writer = _signature(as_git_takes(*author), when) if author else who
         with _writing():
             base = self._tree(parents[0]) if parents else None
             files = {path: Entry(oid, (modes or {}).get(path, 0)) if oid else None for path, oid in blobs.items()}
@@ -339,20 +340,20 @@ class Git:
 
 
 def person(name: str, email: str) -> str:
-    return one_line(f"{name} <{email}>" if email and email != "soulgit@localhost" else name)
+    return one_line(f"{name} <{email}>" if email and email != NO_EMAIL else name)
 
 
 def is_branch_name(name: str) -> bool:
     return "\0" not in name and bool(pygit2.reference_is_valid_name(f"refs/heads/{name}"))
 
 
-def _as_git_takes(name: str, email: str) -> tuple[str, str]:
+def as_git_takes(name: str, email: str) -> tuple[str, str]:
     name, email = (one_line(text.replace("<", "").replace(">", "")).strip(".,:;\"'\\ ") for text in (name, email))
     return name or "soulgit", email
 
 
 def _signature(who: tuple[str, str], when: datetime) -> pygit2.Signature:
-    return pygit2.Signature(who[0], who[1] or "soulgit@localhost", int(when.timestamp()), 0)
+    return pygit2.Signature(who[0], who[1] or NO_EMAIL, int(when.timestamp()), 0)
 
 
 def _login() -> str:

@@ -22,8 +22,8 @@ def rule(rng):
     return f"{rng.choice(VERBS)} each {rng.choice(THINGS)} {rng.choice(WHEN)} within {rng.randrange(2, 999)} minutes."
 
 
-def workspace(folder, versions):
-    """A 4 kB soul. Nine versions in ten are reflections; the tenth replaces a rule."""
+def workspace(folder, versions, rule_every=10):
+    """A 4 kB soul. One version in `rule_every` replaces a rule, and the others are reflections."""
     rng = random.Random(0)
     ws = Workspace.init(folder, genesis="Keep accurate books for small shops.", name="Bench")
     soul = ws.soul()
@@ -32,7 +32,7 @@ def workspace(folder, versions):
             soul = add_rule(soul, section, rule(rng))
     importer = subprocess.Popen(["git", "-C", folder, "fast-import", "--quiet"], stdin=subprocess.PIPE)
     for number in range(2, versions + 1):
-        if number % 10 == 2:
+        if (number - 2) % rule_every == 0:
             section = rng.choice(list(SECTIONS))
             soul = replace_rule(soul, section, rng.choice(soul.by_key[section].rules).text, rule(rng))
             trailers = Trailers("human", "tune a rule", ("main",), (section,))
@@ -78,3 +78,33 @@ def automaton_database(path, calls):
     db.commit()
     db.close()
     return path
+
+
+def guard(folder, count):
+    """Link a workspace to a Hermes home beside it, under a policy. Of `count` files all but three are 3 kB records."""
+    ws, home = Workspace.open(folder), home_of(folder)
+    names = ["AGENTS.md", "memories/MEMORY.md"]
+    names += [f"skills/s{n // 4}/file-{n}.md" if n % 2 else f"memory/{n}.md" for n in range(count - 3)]
+    for name in names:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        lines = 2 if name in names[:2] else 100
+        (home / name).write_text("# Notes\n\n" + "".join(f"- Order {n} of {name} was paid.\n" for n in range(lines)))
+    (home / "config.yaml").write_text("model: none\n")
+    (home / "SOUL.md").write_bytes(ws.soul().to_bytes())
+    ws.adopt(home, id="main")
+    ws.add_patterns("AGENTS.md")
+    ws.add_patterns("memories/*.md", "memory/**", "skills/**", tier="record")
+    ws.configure("owners", "telegram:1001")
+    ws.set_allowed("owner")
+    return folder
+
+
+def home_of(folder):
+    return folder.with_name(f"{folder.name}-home") / ".hermes"
+
+
+def past(folder, versions):
+    """Someone else's repository, whose soul edits a rule in each version."""
+    workspace(folder, versions, rule_every=1)
+    (folder / "soulgit.toml").unlink()
+    return folder / "SOUL.md"

@@ -9,6 +9,8 @@ from soulgit.workspace.core.approved import refusal
 
 def check_first_version(soul: Soul, path: str) -> None:
     """A soul that people already run is taken with its faults, which `validate` lists, unless git must not hold it."""
+    if soul.text.strip() and not find_credentials(soul.text):
+        return
     errors = introduced(None, soul, path=path)
     if fatal := [error for error in errors if error.rule == "credential" or not soul.text.strip()]:
         raise refusal(fatal)

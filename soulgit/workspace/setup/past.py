@@ -14,6 +14,7 @@ from soulgit.soul.scores import Genesis, band, genesis_of
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
 from soulgit.store.metadata import new_metadata
+from soulgit.store.series import Draft, write_series
 from soulgit.store.trailers import Trailers, describe, one_line
 from soulgit.workspace.core.signing import signer_for
 from soulgit.workspace.core.transaction import Transaction
@@ -114,14 +115,15 @@ def import_past(tx: Transaction, personality: str, runtime: str, past: Past) -> 
     store, now = ctx.store, ctx.now()
     signer = signer_for(ctx, rules=True)
     store.writer.require_unobstructed()
-    tip = commit = store.tip()
+    tip = store.tip()
     # Only the source `genesis` parts a soul from an earlier one that had its id.
     is_reborn = store.history.latest(personality, tip) is not None
     beside = {layout.METADATA: new_metadata(personality, soul_name(past.soul))}
     if past.genesis_file:
         beside[layout.GENESIS] = past.genesis_file.encode(errors="replace")
     old, origin = None, runtime if past.recorded else ""
-    for count, step in enumerate(past.steps, 1):
+    drafts = []
+    for step in past.steps:
         soul = Soul.parse(step.data)
         sections = changed_sections(old, soul)
         source = "genesis" if old is None and (is_reborn or step.source == "external") else step.source
@@ -133,14 +135,12 @@ def import_past(tx: Transaction, personality: str, runtime: str, past: Past) -> 
         else:
             subject = describe(personality, sections) if sections else f"{personality}: change the stamps"
         files = {layout.SOUL: step.data, **(beside if old is None else {})}
-        blobs = {layout.path_of(personality, name): store.git.write_blob(data) for name, data in files.items()}
+        paths = {layout.path_of(personality, name): data for name, data in files.items()}
         when = min(max(step.time or now, _EARLIEST), now)
-        message = trailers.message(subject, step.body)
-        commit, old = store.git.write_commit((commit,), blobs, message, when, signer, author=step.author), soul
-        if store.history.progress and count % 100 == 0:
-            store.history.progress(f"importing the past of {personality}", count)
+        drafts.append(Draft(paths, trailers.message(subject, step.body), when, step.author))
+        old = soul
     if origin:
         # No policy judges an imported commit. This one ends the run of them, so that no later commit can extend it.
         closing = Trailers("system", "the imported past ends here", (personality,)).message(f"{personality}: adopt")
-        commit = store.git.write_commit((commit,), {}, closing, now, signer)
-    tx.advance(tip, commit)
+        drafts.append(Draft({}, closing, now))
+    tx.advance(tip, write_series(store.git, tip, drafts, signer, store.history.progress))
