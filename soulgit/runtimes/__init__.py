@@ -9,6 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from soulgit.errors import SoulgitError
 from soulgit.runtimes.files import Cap, Loads, UsualFile, head_of
@@ -26,8 +27,10 @@ from soulgit.runtimes.runtime import (
     same_place,
 )
 from soulgit.soul.document import Soul
-from soulgit.soul.evidence import Evidence
 from soulgit.soul.finding import Finding
+
+if TYPE_CHECKING:
+    from soulgit.soul.evidence import Evidence
 
 __all__ = [
     "RUNTIMES",
@@ -211,7 +214,7 @@ def runtime_of(folder: Path) -> str | None:
     return next((agent.runtime for agent in _installed([]) if same_place(agent.soul.parent, folder)), None)
 
 
-def read_evidence(path: Path, runtime: str | None = None, kept: Path | None = None) -> Evidence:
+def read_evidence(path: Path, runtime: str | None = None, kept: Path | None = None) -> "Evidence":
     """Read a runtime's home, database or transcript, or a JSON Lines file. With no `runtime` the kind is detected.
 
     For a runtime that erases chats, what was seen before is kept in the folder `kept` and still counts.

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -13,8 +12,7 @@ Tier = Literal["review", "record"]
 _MOST_BYTES = 4 * 2**20
 
 
-@dataclass(frozen=True)
-class UsualFile:
+class UsualFile(NamedTuple):
     pattern: str
     """A path from the soul's folder. `*` stays within one name, and `**` stands for any number of them."""
     tier: Tier
@@ -47,8 +45,7 @@ class UsualFile:
         return [(name, file) for name, file in found if os.path.isfile(file)]  # noqa: PTH113 (never raises)
 
 
-@dataclass(frozen=True)
-class Loads:
+class Loads(NamedTuple):
     files: tuple[UsualFile, ...] = ()
     unguardable: tuple[str, ...] = ()
     """Short sentences on what it loads that no file guard can cover."""
@@ -56,8 +53,7 @@ class Loads:
     """The files whose text decides this list."""
 
 
-@dataclass(frozen=True)
-class Cap:
+class Cap(NamedTuple):
     limit: int
     setting: str = ""
     """What raises the limit, if anything does."""
@@ -84,7 +80,7 @@ def inside(tier: Tier, *patterns: str, capped: bool = False) -> list[UsualFile]:
 
 
 def occasional(files: Iterable[UsualFile]) -> list[UsualFile]:
-    return [replace(file, occasional=True) for file in files]
+    return [file._replace(occasional=True) for file in files]
 
 
 def elsewhere(

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from dataclasses import replace
 
 from soulgit.runtimes.runtime import OwnerHint, sender_id
 from soulgit.soul.credentials import find_credentials
@@ -47,5 +46,5 @@ def ranked(found: list[OwnerHint]) -> list[OwnerHint]:
     judged = []
     for hint in by_id.values():
         channel = hint.id.partition(":")[0]
-        judged.append(replace(hint, likely=(hint.likely or people[channel] == 1) and channel not in _FORGEABLE))
+        judged.append(hint._replace(likely=(hint.likely or people[channel] == 1) and channel not in _FORGEABLE))
     return sorted(judged, key=lambda hint: (not hint.likely, hint.id == CLI))

@@ -6,15 +6,14 @@ The runtime may run in another folder, as another user or in a container, so a p
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from soulgit.runtimes.config import current_folder, path_variable, substituted
 from soulgit.runtimes.runtime import SOUL, Agent, Standing, is_file, is_folder, same_place
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     path: Path
     """The best reading."""
     doubt: str = ""
@@ -25,14 +24,13 @@ class Place:
     """The folders that were looked for."""
 
     def child(self, name: str) -> "Place":
-        return replace(self, path=self.path / name, readings=tuple(path / name for path in self.readings))
+        return self._replace(path=self.path / name, readings=tuple(path / name for path in self.readings))
 
     def notes(self) -> list[str]:
         return [note for note in (self.doubt, self.remark) if note]
 
 
-@dataclass(frozen=True)
-class Locator:
+class Locator(NamedTuple):
     root: Path
     """The runtime's own folder."""
     usual_name: str
@@ -125,7 +123,7 @@ def doubted_by(variable: str, found: Standing, usual: Path, agent: Agent, adopte
     if any(_lies_in(known.home, chosen) for known in (agent, *adopted)):
         return found
     reason = f"{variable} is set, so {agent.runtime} started from here uses {chosen}, which is not guarded; adopt it"
-    return replace(found, state="unsure", reason=reason)
+    return found._replace(state="unsure", reason=reason)
 
 
 def _lies_in(path: Path, folder: Path) -> bool:

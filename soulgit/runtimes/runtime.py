@@ -6,12 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from soulgit.runtimes.files import Cap, Loads, Private
 from soulgit.soul.document import Soul
-from soulgit.soul.evidence import Evidence
 from soulgit.soul.finding import Finding
+
+if TYPE_CHECKING:
+    from soulgit.soul.evidence import Evidence
 
 SOUL = "SOUL.md"
 
@@ -30,8 +32,7 @@ class Agent:
     """Where the evidence of this one agent is read from, and its configuration is found."""
 
 
-@dataclass(frozen=True)
-class PastVersion:
+class PastVersion(NamedTuple):
     data: bytes
     time: datetime
     source: str
@@ -43,8 +44,7 @@ class PastVersion:
     """The commit's message below its subject."""
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(NamedTuple):
     """One question for a runtime's model."""
 
     system: str
@@ -54,8 +54,7 @@ class Question:
     timeout: float
 
 
-@dataclass(frozen=True)
-class Standing:
+class Standing(NamedTuple):
     """Whether a runtime still loads the soul that was adopted."""
 
     state: Literal["loaded", "not_loaded", "unsure"] = "loaded"
@@ -69,8 +68,7 @@ class Standing:
     """What to do, where that is not to adopt the agent anew."""
 
 
-@dataclass(frozen=True)
-class OwnerHint:
+class OwnerHint(NamedTuple):
     id: str
     """As evidence spells a sender: `telegram:1001` or `cli`."""
     source: str
@@ -79,8 +77,13 @@ class OwnerHint:
     """The runtime treats them as its owner, or they are the only person allowed on their channel."""
 
 
-@dataclass(frozen=True)
-class Runtime:
+def _no_evidence(files: list[Path]) -> "Evidence":
+    from soulgit.soul.evidence import Evidence
+
+    return Evidence("file")
+
+
+class Runtime(NamedTuple):
     """A runtime fills in what applies to it."""
 
     homes: Callable[[], list[Path]] = list
@@ -95,7 +98,7 @@ class Runtime:
     """The tables that identify its database."""
     recognises: Callable[[Record], bool] = lambda record: False
     """Whether a line near the start of a file identifies its transcripts."""
-    read: Callable[[list[Path]], Evidence] = lambda files: Evidence("file")
+    read: Callable[[list[Path]], "Evidence"] = _no_evidence
     """Read evidence files, which are given newest first."""
     check: Callable[[Soul, Path | None], list[Finding]] = lambda soul, home: []
     genesis: Callable[[Agent], str | None] = lambda agent: None

@@ -68,7 +68,8 @@ def calling_agents(agents: Iterable[Agent]) -> list[Agent]:
     """Those under whose own process this one runs. Where one process serves several, the working folder decides."""
     agents = list(agents)
     for process in ancestors():
-        found = [agent for agent in agents if _reader(agent.runtime).runs(process, agent)]
+        kin = [agent for agent in agents if process.is_of(agent.runtime)]
+        found = [agent for agent in kin if _reader(agent.runtime).runs(process, agent)]
         here = [agent for agent in found if _is_working_in(agent.soul.parent)]
         if found:
             return here or found

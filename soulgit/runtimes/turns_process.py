@@ -12,6 +12,13 @@ if TYPE_CHECKING:
 
 _INTERPRETER = re.compile(r"python[\d.]*|node(js)?|bun", re.IGNORECASE)
 _TAKES_A_VALUE = ("-X", "-W", "-r", "--require", "--import")
+_PROGRAMS = {
+    "hermes": r"(.*/)?(hermes(-agent|-acp|-gateway)?|hermes_cli[./]main(\.py)?)|gateway\.run|tui_gateway\.\w+",
+    "openclaw": r"(.*/)?openclaw(-[a-z-]+|\.mjs|/dist/.*)?",
+    "claude-code": r"(.*/)?(claude(\.exe)?|claude/versions/[\d.]+|claude-code/cli\.js)",
+    "nanobot": r"nanobot-(agent|gateway|webui)|(.*/)?nanobot(/__main__\.py)?",
+    "automaton": r"(.*/)?((conway-)?automaton|dist/index\.js)",
+}
 
 
 class Process:
@@ -46,6 +53,10 @@ class Process:
             if not argument.startswith("-") and before not in _TAKES_A_VALUE:
                 return argument
         return ""
+
+    def is_of(self, runtime: str) -> bool:
+        """Whether its program is that runtime's."""
+        return runtime in _PROGRAMS and re.fullmatch(_PROGRAMS[runtime], self.program) is not None
 
     @cached_property
     def cwd(self) -> Path:

@@ -144,7 +144,7 @@ def unreadable(cause: str) -> SoulgitError:
 class Reader:
     turns: Callable[[Reading], list[Turn]] = lambda reading: []
     runs: Callable[[Process, Agent], bool] = lambda process, agent: False
-    """Whether this is the agent's own process."""
+    """Whether a process of the runtime's program is this agent's own."""
     holding: Callable[[Reading, Callable[[str], bool]], list[Conversation]] = lambda reading, holds: []
     """The open conversations whose stored prompt passes a test."""
     approval_note: Callable[[Agent, Path], str | None] = lambda agent, file: None

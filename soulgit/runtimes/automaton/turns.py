@@ -98,8 +98,6 @@ def _speaker(text: str, source: str, inbox: list[tuple[str, str]]) -> Speaker:
 
 
 def _runs(process: Process, agent: Agent) -> bool:
-    if not re.fullmatch(r"(.*/)?((conway-)?automaton|dist/index\.js)", process.program):
-        return False
     if process.has_open(RUNTIME.files(agent.home)[0]):
         return True
     return process.program.endswith("automaton") and same_place(process.path("", ".automaton"), agent.home)

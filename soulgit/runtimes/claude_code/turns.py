@@ -1,6 +1,5 @@
 """Claude Code's recent turns. Whoever types at it is `cli`."""
 
-import re
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -20,7 +19,6 @@ _BRIDGED = "<channel "
 # The output of a command that the person ran. The model sees it, but is not asked to answer.
 _OUTPUT = ("<local-command-", "<bash-", "[Request interrupted")
 _ATTACHMENTS = ("directory", "mcp_resource", "pdf_reference", "selected_lines_in_ide")
-_PROGRAM = re.compile(r"(.*/)?(claude(\.exe)?|claude/versions/[\d.]+|claude-code/cli\.js)")
 
 
 def _turns(reading: Reading) -> list[Turn]:
@@ -108,8 +106,6 @@ def _approval_note(agent: Agent, file: Path) -> str | None:
 
 
 def _runs(process: Process, agent: Agent) -> bool:
-    if not _PROGRAM.fullmatch(process.program):
-        return False
     if not same_place(process.path(process.variable("CLAUDE_CONFIG_DIR"), ".claude"), config_of(agent)):
         return False
     project = project_of(agent)

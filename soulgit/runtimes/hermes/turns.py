@@ -30,7 +30,6 @@ _REPLY = re.compile(r'\[Replying to(?: your previous message)?: "(.*)"\]', re.DO
 _ATTACHMENT = re.compile(r"\[The user sent (?!a voice)|\[Content of |\n\[New message\]\n")
 _REFERENCES = "\n--- Attached Context ---\n"
 _JOB_INPUT = re.compile(r"^## (?:Script Output|Script Error|Output from job)", re.MULTILINE)
-_PROGRAM = re.compile(r"(.*/)?(hermes(-agent|-acp|-gateway)?|hermes_cli[./]main(\.py)?)|gateway\.run|tui_gateway\.\w+")
 _MOST_PARENTS = 2
 _MOST_OPEN_SESSIONS = 2_000
 # Rows that are copied together get new times, a microsecond apart. No tool answers that fast.
@@ -258,8 +257,6 @@ def _approval_note(agent: Agent, file: Path) -> str | None:
 
 
 def _runs(process: Process, agent: Agent) -> bool:
-    if not _PROGRAM.fullmatch(process.program):
-        return False
     home = process.path(process.variable("HERMES_HOME"), ".hermes")
     root = root_of(home)
     profile = process.option("-p", "--profile").lower()

@@ -198,10 +198,8 @@ def _add_running(saved: Record, builder: Builder, reading: Reading, start: datet
 
 
 def _runs(process: Process, agent: Agent) -> bool:
-    if re.fullmatch(r"nanobot-(agent|gateway|webui)", process.program):
+    if re.fullmatch(r"nanobot-\w+", process.program):
         return True  # This title replaces its arguments, so nothing shows which instance it is.
-    if not re.fullmatch(r"(.*/)?nanobot(/__main__\.py)?", process.program):
-        return False
     workspace = process.option("--workspace", "-w")
     if workspace:
         return same_place(process.path(workspace, ""), agent.soul.parent)

@@ -2,7 +2,6 @@
 
 import stat
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from soulgit.runtimes.openclaw import config as configs
@@ -86,8 +85,8 @@ def workspace(config: Config, name: str) -> Place:
         f"{name} depends on OpenClaw's version; run `openclaw doctor`"
     )
     if is_file(separate.path / SOUL):
-        return replace(separate, doubt=doubt)
-    return replace(inherited, doubt=doubt)
+        return separate._replace(doubt=doubt)
+    return inherited._replace(doubt=doubt)
 
 
 def _default_workspace(config: Config) -> Place:
@@ -136,9 +135,9 @@ def standing(agent: Agent, adopted: Sequence[Agent]) -> Standing:
     elif found.state == "not_loaded" and not place.readings and not agent.soul.is_relative_to(root):
         # No setting names the new folder. The old one may be named by a variable that only OpenClaw is given.
         reason = f"OpenClaw loads {found.instead}, unless OPENCLAW_WORKSPACE_DIR gives it {agent.soul.parent}"
-        found = replace(found, state="unsure", reason=f"{reason}; if it does, put that in {root / '.env'}")
+        found = found._replace(state="unsure", reason=f"{reason}; if it does, put that in {root / '.env'}")
     if found.instead is None and (reason := _why_refused(agent.soul)):
-        return replace(found, state="not_loaded", reason=reason, remedy=_REMEDY)
+        return found._replace(state="not_loaded", reason=reason, remedy=_REMEDY)
     return doubted_by("OPENCLAW_STATE_DIR", found, configs.default_root(), agent, adopted)
 
 

@@ -25,7 +25,6 @@ _SCHEDULES = ("cron", "heartbeat")
 _ATTACHMENT = re.compile(r"\[media attached(?![^\]]*audio/)|<file name=|^\[(?:Image|Video|Sticker)\b", re.MULTILINE)
 # Older releases put these in the message itself.
 _PASSED_ON = re.compile(r"\[Replying to |(?:Replied message|Forwarded message context|Chat history)[^\n]*\(untrusted")
-_PROGRAM = re.compile(r"(.*/)?openclaw(-[a-z-]+|\.mjs|/dist/.*)?")
 
 
 def _turns(reading: Reading) -> list[Turn]:
@@ -158,8 +157,6 @@ def _attached(message: Record, text: str) -> list[Passage]:
 
 
 def _runs(process: Process, agent: Agent) -> bool:
-    if not _PROGRAM.fullmatch(process.program):
-        return False
     profile = process.option("--profile") or process.variable("OPENCLAW_PROFILE")
     root = process.path(process.variable("OPENCLAW_HOME"), "") / ".openclaw"
     if profile.lower() not in ("", "default"):
