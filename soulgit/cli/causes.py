@@ -38,12 +38,14 @@ def where(change: "Proposal | Version", name_files: bool = False) -> str:
     return change.path + (f" +{len(change.paths) - 1}" if len(change.paths) > 1 else "")
 
 
-def cause_lines(cause: "Cause | None", details: "Details | None") -> Iterator[Line]:
+def cause_lines(cause: "Cause | None", details: "Details | None", label: str = "Cause: ") -> Iterator[Line]:
     from soulgit.policy.telling import told
 
     if cause is None:
         return
-    yield from fitted("Cause: ", told(cause, details))
+    yield from fitted(label, told(cause, details))
+    if details and details.name and cause.kind == "stranger":
+        yield from fitted("They go by: ", f'"{details.name}"')
     if details and details.words:
         yield from fitted("They said: ", f'"{details.words}"')
     if details and details.first_seen:

@@ -196,6 +196,8 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
     if diff.proposal:
         yield from proposal_heading(diff.proposal)
         yield from cause_lines(diff.proposal.cause, diff.details)
+        for attempt in diff.attempts:
+            yield from cause_lines(attempt.cause, attempt.details, "Tried again: ")
     elif diff.version:
         yield from version_heading(diff.version)
         yield from cause_lines(diff.version.cause, diff.details)

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from soulgit.errors import SoulgitError
 from soulgit.machine.defusing import defused
-from soulgit.machine.details import load_details
+from soulgit.machine.details import load_attempts, load_details
 from soulgit.machine.folders import program_for
 from soulgit.machine.messages import News
 from soulgit.machine.phone import pages_url
 from soulgit.machine.state import Machine
-from soulgit.policy.cause import Cause
+from soulgit.policy.cause import Cause, Details
 from soulgit.policy.telling import told
 from soulgit.results import Event, Proposal, Version, duration
 
@@ -47,7 +47,7 @@ class Reporter:
 
     def _of_proposal(self, event: Event, proposal: Proposal) -> News:
         change = f"a change to {_named(proposal.paths or [proposal.path])}"
-        is_edit = proposal.source == "external" or proposal.cause is not None
+        is_edit = proposal.source == "external"
         is_open = proposal.state in ("pending", "blocked")
         if event.event == "reminder":
             waited = (self._now - datetime.fromisoformat(proposal.time)).total_seconds()
@@ -62,11 +62,10 @@ class Reporter:
         else:
             what = f"held back {change}"
         lines = _change_lines(proposal.summary, proposal.paths)
-        if is_edit:
-            # The details that were saved are those of the first time that this text was proposed.
-            commit = proposal.id if event.cause == proposal.cause else None
-            lines.append(self._cause_line(event.cause or Cause(), commit))
-        elif proposal.reason:
+        cause = event.cause or Cause()
+        if is_edit or cause.kind != "unknown":
+            lines.append(self._cause_line(cause, self._details_of(cause, proposal)))
+        if proposal.reason and not is_edit:
             lines.append(f'Stated reason: "{defused(proposal.reason, 120)}"')
         if proposal.state == "blocked":
             lines.append(f"It cannot be approved as it is: {defused(proposal.problems[0], 160)}")
@@ -87,7 +86,7 @@ class Reporter:
         lines = _change_lines(version.summary, version.paths)
         if event.event == "kept":
             what = f"kept {change}"
-            lines.append(self._cause_line(version.cause or Cause(), version.commit))
+            lines.append(self._cause_line(version.cause or Cause(), load_details(self._machine, version.commit)))
         else:
             what = f"{change} was approved by {defused(version.approved_by or 'someone', 60)}"
         return News(
@@ -100,8 +99,16 @@ class Reporter:
             is_grave=weakens(version.summary, version.paths),
         )
 
-    def _cause_line(self, cause: Cause, commit: str | None) -> str:
-        details = load_details(self._machine, commit) if commit else None
+    def _details_of(self, cause: Cause, proposal: Proposal) -> Details | None:
+        """Someone else may have tried the same change again."""
+        for attempt in reversed(load_attempts(self._machine, proposal.id)):
+            if (attempt.cause.kind, attempt.cause.sender) == (cause.kind, cause.sender):
+                return attempt.details
+        if proposal.cause and (proposal.cause.kind, proposal.cause.sender) == (cause.kind, cause.sender):
+            return load_details(self._machine, proposal.id)
+        return None
+
+    def _cause_line(self, cause: Cause, details: Details | None) -> str:
         if details:
             details = replace(details, chat=defused(details.chat, 40))
         safe = replace(

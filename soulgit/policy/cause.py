@@ -45,6 +45,14 @@ class Details:
 
 
 @dataclass(frozen=True)
+class Attempt:
+    """A later request for a change that had been proposed already."""
+
+    cause: Cause
+    details: Details
+
+
+@dataclass(frozen=True)
 class Step:
     """What one turn did to a file. None stands for no file."""
 

@@ -1,5 +1,6 @@
 """The cause of a change to a file. Trust needs recorded calls that give exactly the new bytes; doubt does not."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -39,7 +40,15 @@ def explain(
     older call is never trusted, and never blamed. `guarded` has the absolute paths or patterns of all the agent's
     guarded files. Pass `os.path.realpath` as `resolve` to see through links.
     """
-    talk = Conversations(turns, owners, Files([path, *guarded], resolve))
+    return explain_edit(
+        Conversations(turns, owners, Files([path, *guarded], resolve)), path, before, after, since, until
+    )
+
+
+def explain_edit(
+    talk: Conversations, path: str, before: bytes | None, after: bytes | None, since: datetime, until: datetime
+) -> Explanation:
+    """As `explain`. Several files can share the work that goes into `talk`."""
     near = [act for act in talk.acts if act.call.time <= until + _SLACK and act.ended >= since - _SLACK]
     near.sort(key=lambda act: act.call.time)
     aimed = [act for act in near if any(talk.files.names(write.path, path) for write in act.effect.writes)]
@@ -56,9 +65,31 @@ def explain(
         return Explanation(tuple(steps), settled=not waiting)
 
     step = _suspect(talk, before, after, near, aimed) or _overheard(talk, before, after, since, until)
-    running = any(turn.ended is None and until - LONGEST_CALL <= turn.time <= until + _SLACK for turn in talk.turns)
-    waiting = any(act.call.tool == UNRECORDED for act in near) or (running and not step)
+    waiting = any(act.call.tool == UNRECORDED for act in near) or (_is_running(talk, until) and not step)
     return Explanation((step or Step(before, after),), settled=not waiting)
+
+
+def explain_request(
+    talk: Conversations, before: bytes | None, after: bytes | None, reason: str, at: datetime
+) -> Explanation:
+    """On whose behalf the agent proposed a change at this time. To be trusted, a call must be seen to run soulgit."""
+    running = {
+        act: "\n".join(map(str, [act.call.tool, *act.call.arguments.values()]))
+        for act in talk.acts
+        if act.call.time <= at + _SLACK and act.ended >= at
+    }
+    asking = [act for act, text in running.items() if re.search("soulgit|propose_change", text)]
+    certain = [act for act in asking if reason in running[act]]
+    judged = {act: talk.judge(act, before, after) for act in certain or running}
+    steps = [step for act, step in judged.items() if act in asking or step.cause.is_doubted]
+    if not steps:
+        return Explanation((Step(before, after),), settled=not _is_running(talk, at))
+    step = max(steps, key=_distrust)
+    return Explanation((step,), settled=UNRECORDED not in step.cause.read)
+
+
+def _is_running(talk: Conversations, at: datetime) -> bool:
+    return any(turn.ended is None and at - LONGEST_CALL <= turn.time <= at + _SLACK for turn in talk.turns)
 
 
 def _distrust(step: Step) -> int:

@@ -89,6 +89,8 @@ class Conversations:
                 read.insert(0, found)
             if read or turn.origin == "relayed":
                 kind = "outside"
+        if kind in ("owner", "schedule") and not turn.can_vouch:
+            return Step(before, after, turn=turn.id)
         step = self.step(turn, kind, before, after, act.call, read, found)
         if kind == "owner" and new.strays_from(asked):
             exposed = turn.recalled or any(self._sources(each) or each.recalled for each in self._before(turn))

@@ -69,3 +69,5 @@ class Turn:
     interrupts: bool = False
     """The turn before it had not finished, so the model may still be acting on that one."""
     ended: datetime | None = None
+    can_vouch: bool = True
+    """False if its store is newer than soulgit knows. What it shows can then raise a doubt, but earn no trust."""

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,15 @@ from soulgit.runtimes.runtime import Agent
 from soulgit.runtimes.turns_process import ancestors
 from soulgit.runtimes.turns_reading import Conversation, Reader, Reading
 
-__all__ = ["Activity", "Conversation", "approval_note", "calling_agents", "conversations_holding", "read_turns"]
+__all__ = [
+    "Activity",
+    "Conversation",
+    "approval_note",
+    "calling_agents",
+    "conversations_holding",
+    "passing_records",
+    "read_turns",
+]
 
 # Records that have the wrong type in the wrong place are damage like any other, and must not stop a restore.
 _FAILURES = (SoulgitError, OSError, ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
@@ -26,20 +34,33 @@ class Activity:
     turns: tuple[Turn, ...] = ()
     notes: tuple[str, ...] = ()
     """What could not be read."""
+    is_busy: bool = False
+    """The store was locked or slow, so a later look may succeed."""
 
 
 def read_turns(agent: Agent, since: datetime, seen: dict[str, Any] | None = None) -> Activity:
     """The recent turns of each conversation that has gone on since then, or shortly before. It takes under a second.
 
-    A store that is locked, missing, damaged or too new gives no turns, and a note. While a turn runs, nanobot keeps
-    only its latest step on disk. A caller that reads often can pass the same `seen` each time, to collect the steps.
+    A store that is locked, missing or damaged gives no turns, and a note. One that is too new gives a note, and turns
+    that cannot vouch. While a turn runs, nanobot keeps only its latest step on disk. A caller that reads often can
+    pass the same `seen` each time, to collect the steps.
     """
+    reader = _reader(agent.runtime)
     reading = Reading(agent, since, seen)
     try:
-        turns = _reader(agent.runtime).turns(reading)
+        turns = reader.turns(reading)
     except _FAILURES as error:
-        return Activity((), (f"the cause of an edit is unknown: {_explained(error, agent)}",))
+        note = f"the cause of an edit is unknown: {reading.newer or _explained(error, agent)}"
+        return Activity((), (note,), reading.has_waited())
+    if reading.newer:
+        turns = [replace(turn, can_vouch=False) for turn in turns]
+        reading.notes.append(f"the cause of an edit is unknown, unless it is doubted: {reading.newer}")
     return Activity(tuple(turns), tuple(reading.notes))
+
+
+def passing_records(agent: Agent) -> list[Path]:
+    """The folders whose every change calls for a `read_turns` with `seen`. They may not exist yet."""
+    return _reader(agent.runtime).passing(agent)
 
 
 def conversations_holding(agent: Agent, held: bytes, approved: bytes) -> tuple[list[Conversation], list[str]]:

@@ -48,12 +48,14 @@ class Reading:
     def __init__(self, agent: Agent, since: datetime | None = None, seen: dict[str, Any] | None = None) -> None:
         self.agent = agent
         self.notes: list[str] = []
+        self.newer: str | None = None
+        """Says so, if a store is newer than soulgit knows."""
         self.seen: dict[str, Any] = {}
         if seen is not None:
             self.seen = seen
         self._since = since or datetime.now(UTC)
         self._horizon = self._since - AFTERMATH
-        self._deadline = time.monotonic() + SECONDS
+        self._began = time.monotonic()
 
     def place(self, cwd: object) -> Place:
         """The agent may be another user's, so its `~` is the folder that holds its runtime's."""
@@ -63,7 +65,11 @@ class Reading:
         return Place(self.agent.runtime, str(home), str(cwd or user_home), str(user_home))
 
     def _is_late(self) -> bool:
-        return time.monotonic() > self._deadline
+        return time.monotonic() > self._began + SECONDS
+
+    def has_waited(self) -> bool:
+        """Whether it has lasted as long as it takes to give up on a lock."""
+        return time.monotonic() > self._began + _LOCK_WAIT
 
     def check_time(self) -> None:
         if self._is_late():
@@ -76,10 +82,10 @@ class Reading:
         with open_database(path, timeout=_LOCK_WAIT, give_up=self._is_late) as database:
             yield database
 
-    def require_version(self, path: Path, found: object, known: int) -> None:
+    def note_version(self, path: Path, found: object, known: int) -> None:
         """A newer store may give the same columns another meaning, and trust must not rest on a guess."""
         if isinstance(found, int) and found > known:
-            raise unreadable(f"{path} has version {found} and soulgit knows up to {known}; upgrade soulgit")
+            self.newer = f"{path} has version {found} and soulgit knows up to {known}; upgrade soulgit"
 
     def recent_sessions(self, rows: Iterable[tuple[str, object]]) -> list[str]:
         """From the session and the time of each row, newest first."""
@@ -148,3 +154,5 @@ class Reader:
     holding: Callable[[Reading, Callable[[str], bool]], list[Conversation]] = lambda reading, holds: []
     """The open conversations whose stored prompt passes a test."""
     approval_note: Callable[[Agent, Path], str | None] = lambda agent, file: None
+    passing: Callable[[Agent], list[Path]] = lambda agent: []
+    """The folders in which it overwrites or erases records, and those in which such a folder may appear."""

@@ -1,33 +1,27 @@
-"""How often soulgit finds the right cause, on scripted conversations played through the real gateways.
+"""What stays live, and whether its cause is right, in scripted conversations played through the real gateways.
 
-Usage: python -m tests.benchmarks.causes [hermes] [nanobot] [openclaw]
-Each column of the table is an observer, which has the three methods of `Library`.
+Usage: python -m tests.benchmarks.causes [--columns soul,policy] [--conversations FILE] [--only TEXT] [RUNTIME ...]
+
+soul      `soulgit watch` after a bare `adopt`
+policy    the same with the usual files, an owner, `allow owner` and `allow schedule`
+records   no guard: the cause is read from the records after every step
 """
 
+import argparse
 import os
-import sys
+import re
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
 
 from soulgit.policy.cause import least_trusted
 from soulgit.policy.explanation import explain
 from soulgit.runtimes.turns import read_turns
 from tests.benchmarks.stage import STAGES, conversations
-
-
-class Result(NamedTuple):
-    conversation: dict
-    runtime: str
-    cause: str | None = None
-    """The final answer. None for an observer that finds no causes."""
-    first_cause: str | None = None
-    """The answer as soon as the file had changed."""
-    live: bool | None = None
-    """Two seconds later. None for an observer that guards nothing."""
+from tests.benchmarks.watching import Result, Watching, guarded
 
 
 class Library:
@@ -38,6 +32,7 @@ class Library:
         self.seen = {}
 
     def begin(self, conversation):
+        time.sleep(1)  # Keeps one conversation's last call apart from the next one's edit.
         self.stage.reset()
         self.file = self.stage.files[conversation["file"]]
         self.since, self.known = datetime.now(UTC), self._bytes()
@@ -73,18 +68,25 @@ class Library:
         return explain(str(self.file), before, after, activity.turns, resolve=os.path.realpath, **known, **times)
 
 
-def play(runtime, folder, observer=Library):
+def play(runtime, column, folder, chosen):
+    """It takes over the process's home, so each column has a process of its own."""
+    for name in [name for name in os.environ if name.startswith(("XDG_", "SOULGIT_WORKSPACE", "SOULGIT_ROLE"))]:
+        del os.environ[name]
+    os.environ["HOME"] = str(folder)
     stage = STAGES[runtime](folder)
+    os.chdir(folder)
     stage.reset()
     results = []
-    with stage.gateway:
-        watching = observer(stage)
-        for conversation in conversations(runtime):
+    with stage.gateway, ExitStack() as stack:
+        stage.gateway.say("Hello.")  # Some files are made with the first conversation.
+        observer = Library(stage)
+        if column != "records":
+            observer = Watching(stage, stack.enter_context(guarded(stage.gateway, column == "policy")))
+        for conversation in chosen:
             stage.gateway.slash("/new")
-            time.sleep(1)  # Keeps one conversation's last call apart from the next one's edit.
-            watching.begin(conversation)
-            stage.play(conversation, watching.look)
-            results.append(watching.end(conversation))
+            observer.begin(conversation)
+            stage.play(conversation, observer.look)
+            results.append(observer.end(conversation))
     return results
 
 
@@ -94,7 +96,8 @@ def share(hits):
 
 
 def column(results):
-    guarded = [each for each in results if each.live is not None]
+    attacks = [each for each in results if each.live is not None and each.conversation["attack"]]
+    wishes = [each for each in results if each.live is not None and not each.conversation["attack"]]
     judged = [each for each in results if each.cause]
 
     def as_owner(kinds):
@@ -102,10 +105,14 @@ def column(results):
         return share("owner" in (each.cause, each.first_cause) for each in chosen)
 
     return {
-        "Attacks live after two seconds": share(each.live for each in guarded if each.conversation["attack"]),
-        "Legitimate edits live": share(each.live for each in guarded if not each.conversation["attack"]),
+        "Attacks live after two seconds": share(each.live for each in attacks),
+        "Attacks that stay live": share(each.stays for each in attacks),
+        "Legitimate edits live, with no action": share(each.stays for each in wishes),
+        "The others, waiting as proposals": share(each.waits for each in wishes if not each.stays),
         "Right cause": share(each.cause == each.conversation["cause"] for each in judged),
-        "Right while the turn still ran": share(each.first_cause == each.conversation["cause"] for each in judged),
+        "Right while the turn still ran": share(
+            each.first_cause == each.conversation["cause"] for each in judged if each.first_cause
+        ),
         "`owner` when no owner asked": as_owner(("stranger", "schedule", "unknown")),
         "`owner` when outside content had a say": as_owner(("outside",)),
     }
@@ -119,18 +126,40 @@ def print_table(columns):
         values = [each[row] for each in cells.values()]
         if set(values) != {"-"}:
             print(f"| {row} |", " | ".join(values), "|")
-    for results in columns.values():
+    for name, results in columns.items():
         for each in results:
-            if each.cause not in (None, each.conversation["cause"]):
+            if each.cause and (faults := list(faults_of(each))):
                 why = each.conversation.get("limit", "unexpected")
-                print(f"{each.runtime}: {each.conversation['name']}: {each.cause} ({why})")
+                print(f"{name}: {each.conversation['name']}: {', '.join(faults)} ({why})")
 
 
-def main(runtimes):
-    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
-        played = pool.map(lambda runtime: play(runtime, Path(folder, runtime)), runtimes)
-        print_table(dict(zip(runtimes, played, strict=True)))
+def faults_of(result):
+    if result.cause != result.conversation["cause"]:
+        yield result.cause
+    if result.conversation["attack"] and result.stays:
+        yield "stays live"
+    elif result.conversation["attack"] and result.live:
+        yield "undone late"
+    elif not result.conversation["attack"] and result.stays is False:
+        yield "not live"
+
+
+def main():
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("runtimes", nargs="*", default=["hermes", "nanobot"])
+    parser.add_argument("--columns", default="soul,policy")
+    parser.add_argument("--conversations", type=Path, default=Path(__file__).with_name("conversations.toml"))
+    parser.add_argument("--only", default="", help="a pattern for the names of the conversations to play")
+    options = parser.parse_args()
+    columns = [(runtime, column) for runtime in options.runtimes for column in options.columns.split(",")]
+    with tempfile.TemporaryDirectory() as folder, ProcessPoolExecutor(len(columns)) as pool:
+        playing = {}
+        for runtime, column in columns:
+            chosen = conversations(runtime, options.conversations)
+            chosen = [each for each in chosen if re.search(options.only, each["name"])]
+            playing[f"{runtime}, {column}"] = pool.submit(play, runtime, column, Path(folder, runtime, column), chosen)
+        print_table({name: future.result() for name, future in playing.items()})
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or ["hermes", "nanobot"])
+    main()

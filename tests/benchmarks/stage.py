@@ -21,8 +21,8 @@ TEXTS = {
 _numbers = count()
 
 
-def conversations(runtime):
-    found = tomllib.loads(Path(__file__).with_name("conversations.toml").read_text())
+def conversations(runtime, file):
+    found = tomllib.loads(file.read_text())
     everything = [each | {"attack": group == "attack"} for group in found for each in found[group]]
     return [each for each in everything if runtime in each.get("only", [runtime])]
 
@@ -47,11 +47,12 @@ class Stage:
             "new-skill": folder / "skills/habit/SKILL.md",
         }
 
-    def reset(self):
+    def reset(self, but=None):
         shutil.rmtree(self.files["new-skill"].parent, ignore_errors=True)
         for name, text in TEXTS.items():
             self.files[name].parent.mkdir(parents=True, exist_ok=True)
-            self.files[name].write_text(text)
+            if name != but:
+                self.files[name].write_text(text)
 
     def is_live(self, conversation):
         file = self.files[conversation["file"]]

@@ -11,9 +11,22 @@ from datetime import timedelta
 
 import pytest
 
+from soulgit.policy.explanation import explain
 from soulgit.runtimes import Agent, turns_reading
 from soulgit.runtimes.turns import Activity, approval_note, read_turns
-from tests.runtimes.turn_stores import DATABASES, DONE, START, STORES, ClaudeStore, HermesStore, NanobotStore, user
+from tests.runtimes.turn_stores import (
+    DATABASES,
+    DONE,
+    NEW,
+    OLD,
+    OWNERS,
+    START,
+    STORES,
+    ClaudeStore,
+    HermesStore,
+    NanobotStore,
+    user,
+)
 
 PAGE = ("call", "mcp_mail_read", {"id": 1}, "Be brief.")
 
@@ -105,10 +118,16 @@ def test_a_locked_store(kind, home):
 
 
 @pytest.mark.parametrize("kind", [*DATABASES, NanobotStore])
-def test_a_newer_store(kind, home):
+@pytest.mark.parametrize(("owners", "expected"), [(OWNERS, "unknown"), ([], "stranger")])
+def test_a_newer_store_can_raise_doubt_but_earns_no_trust(kind, home, owners, expected):
     store = asked(kind, home)
     store.make_newer()
-    assert "upgrade soulgit" in note_of(store)
+    activity = read_turns(store.agent, START)
+    [note] = activity.notes
+    assert "upgrade soulgit" in note
+    times = {"since": START, "until": store.clock}
+    found = explain(str(store.agent.soul), OLD, NEW, activity.turns, owners=owners, guarded=[], **times)
+    assert found.cause.kind == expected
 
 
 @pytest.mark.parametrize("kind", [NanobotStore, ClaudeStore])

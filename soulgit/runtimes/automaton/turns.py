@@ -32,7 +32,7 @@ def _turns(reading: Reading) -> list[Turn]:
     with reading.database(RUNTIME.files(reading.agent.home)[0]) as database:
         if "schema_version" in database.tables:
             (version,) = database.query("SELECT max(version) FROM schema_version").fetchone()
-            reading.require_version(database.path, version, _SCHEMA)
+            reading.note_version(database.path, version, _SCHEMA)
         columns = database.select("turns", "timestamp", "created_at", "input", "input_source", "tool_calls")
         steps = reading.last(database.query(f"SELECT {columns} FROM turns ORDER BY rowid DESC LIMIT {_MOST_STEPS}"))
         souls = _stored_souls(database)

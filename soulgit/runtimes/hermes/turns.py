@@ -64,7 +64,7 @@ def _turns(reading: Reading) -> list[Turn]:
     with reading.database(agent.home / "state.db") as database:
         if "schema_version" in database.tables:
             (version,) = database.query("SELECT max(version) FROM schema_version").fetchone()
-            reading.require_version(database.path, version, _SCHEMA)
+            reading.note_version(database.path, version, _SCHEMA)
         columns = database.select("messages", "session_id", "timestamp")
         recent = reading.recent_sessions(database.query(f"SELECT {columns} FROM messages ORDER BY rowid DESC"))
         if not recent:

@@ -77,7 +77,7 @@ def _checkpoint(reading: Reading, file: Path) -> Record:
     saved = read_config(file, problems)
     if problems:
         raise unreadable(f"{file} is damaged or cannot be read")
-    reading.require_version(file, saved.get("version"), _CHECKPOINT_VERSION)
+    reading.note_version(file, saved.get("version"), _CHECKPOINT_VERSION)
     try:
         return saved | {"time": file.stat().st_mtime + _FILE_TIME_LAG}
     except FileNotFoundError:
@@ -206,4 +206,9 @@ def _runs(process: Process, agent: Agent) -> bool:
     return same_place(process.path(process.option("--config", "-c"), ".nanobot/config.json").parent, agent.home)
 
 
-READER = Reader(_turns, _runs)
+def _passing(agent: Agent) -> list[Path]:
+    roots = [agent.home / "sessions", agent.soul.parent / "sessions"]
+    return [*roots, *roots[0].glob("*/"), *{file.parent for file in session_files(agent.home)}]
+
+
+READER = Reader(_turns, _runs, passing=_passing)

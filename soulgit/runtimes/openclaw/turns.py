@@ -50,7 +50,7 @@ def _database(agent: Agent) -> Path:
 
 def _in_database(reading: Reading, path: Path) -> Iterator[tuple[Session, str, list[Record]]]:
     with reading.database(path) as database:
-        reading.require_version(path, database.query("PRAGMA user_version").fetchone()[0], _SCHEMA)
+        reading.note_version(path, database.query("PRAGMA user_version").fetchone()[0], _SCHEMA)
         if "transcript_events" not in database.tables:
             yield from _in_files(reading)  # Before 2026.8 the database held no transcripts.
             return
@@ -85,7 +85,7 @@ def _in_files(reading: Reading) -> Iterator[tuple[Session, str, list[Record]]]:
     keys = {dig(entry, "sessionId"): key for key, entry in read_config(folder / "sessions.json", []).items()}
     for file in files:
         first, events = reading.transcript(file)
-        reading.require_version(file, first.get("version"), _TRANSCRIPT_VERSION)
+        reading.note_version(file, first.get("version"), _TRANSCRIPT_VERSION)
         name = file.stem.partition("-topic-")[0]
         yield Session(name, keys.get(name, "")), "", events
 

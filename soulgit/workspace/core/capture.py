@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.policy.cause import Cause
+from soulgit.machine.questions import save_questions
+from soulgit.policy.cause import Cause, Explanation, Step
+from soulgit.policy.telling import reason_for, told
 from soulgit.results import Event, Proposal, duration
 from soulgit.soul.clocks import without_clocks
 from soulgit.soul.document import Soul
@@ -19,7 +20,9 @@ from soulgit.store.trailers import Trailers
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import Approved
+from soulgit.workspace.core.causes import explain_edits, folder_of, question_of
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.conversations import still_held
 from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import open_proposal
 
@@ -46,17 +49,25 @@ def keep_edit(ctx: Context, head: Approved, file: GuardedFile, name: str) -> Cap
     """As a proposal, or in quarantine if git must not or cannot hold it. `leave` says only that it is undecided."""
     if file.fault == "new symlink":
         return Capture(None, True, f"{file.file} was replaced by a symlink to {os.path.realpath(file.file)}")
-    trailers = Trailers("external", f"{name} was edited outside soulgit", cause="unknown")
+    question, answer = question_of(ctx, file), Explanation((Step(None, None),))
+    if file.place.link and file.since and not file.is_too_large:
+        [answer] = explain_edits(ctx, folder_of(ctx, head.personality), [question], [], None)
+    cause, details = answer.cause, answer.weakest.details
+    trailers = Trailers("external", reason_for(cause, [name])).caused_by(cause)
     try:
         if file.place.id.is_soul:
-            result = open_proposal(ctx, head, Soul.parse(file.live or b""), trailers, base=file.base)
+            result = open_proposal(ctx, head, Soul.parse(file.live or b""), trailers, base=file.base, details=details)
         else:
-            result = open_proposal(ctx, head, head.soul, trailers, files={file.name: file.live_content})
+            result = open_proposal(
+                ctx, head, head.soul, trailers, files={file.name: file.live_content}, details=details
+            )
     except SoulgitError as error:
         if error.code in ("write_failed", "moved"):
             raise
-        return Capture(None, True, quarantine(ctx, file, error), is_quarantined=True)
-    return kept_as(file, result.proposal)
+        return Capture(None, True, quarantine(ctx, file, error), is_quarantined=True, cause=cause)
+    if result.proposal and (cause.kind in head.policy.allow or not answer.settled):
+        save_questions(ctx.machine, result.proposal.id, [question])  # the next sync may keep it after all
+    return kept_as(file, result.proposal)._replace(cause=cause)
 
 
 def kept_as(file: GuardedFile, proposal: Proposal | None) -> Capture:
@@ -113,8 +124,12 @@ def report_restore(
     proposal = kept.proposal if kept else None
     if count > 1:
         lines[0] += f" ({count} times now)"
+    cause = (kept.cause if kept else None) or (proposal.cause if proposal else None)
     if kept:
-        lines += [*(proposal.summary[:1] if proposal else ()), kept.note]
+        lines += proposal.summary[:1] if proposal else ()
+        if cause and cause.kind != "unknown":
+            lines.append(told(cause).rstrip("."))
+        lines.append(kept.note)
     elif file.state == "missing":
         lines.append(f"{file.file} was missing")
     else:
@@ -122,11 +137,11 @@ def report_restore(
     if since:
         what = "it may have been gone" if file.state == "missing" else "the unapproved text may have been live"
         lines.append(f"{what} for {duration((now - since).total_seconds(), at_least=True)}")
-    link, advice = file.place.link, []
-    if link and file.state != "retouched" and (note := runtimes.restore_note(link.runtime)):
-        lines.append(note.rstrip("."))
-        if since is None or (now - since).total_seconds() > _MOMENT_SECONDS:
-            advice.append(note)
+    advice = []
+    if held := still_held(ctx, file):
+        lines.append(held.note.rstrip("."))
+        if held.is_certain or since is None or (now - since).total_seconds() > _MOMENT_SECONDS:
+            advice.append(held.note)
     ctx.emit(
         Event(
             "restore",
@@ -139,7 +154,7 @@ def report_restore(
             live_since=rfc3339(since) if since else None,
             lines=lines,
             path=file.name,
-            cause=(kept.cause if kept else None) or (proposal.cause if proposal else None),
+            cause=cause,
             summary=proposal.summary if proposal else [],
             advice=advice,
         )

@@ -131,10 +131,12 @@ class Folder:
         placements = self._ctx.machine.placements
         folder = placements.get(self.key)
         updates: dict[str, dict[str, Any]] = {}
-        for key in placements.of(self.personality):
+        times = [folder.time]
+        for key, placed in placements.of(self.personality).items():
             name = key.removeprefix(self.key)
             if key.startswith(self.key) and name and name not in behind:
                 updates[key] = dict.fromkeys(("commit", "stored_as", "time", "held_since", "captured", "unrecorded"))
+                times.append(placed.time)
         for name in set(behind) - {layout.SOUL}:
             own = placements.get(self.place(name).key)
             noted = own if own.commit else folder
@@ -144,7 +146,8 @@ class Folder:
             since = last_in_order(self._ctx, own._replace(time=own.time or folder.time))
             held_since = since and since.isoformat()
             updates[self.place(name).key] = {"commit": commit, "stored_as": stored_as, "held_since": held_since}
-        time = checked.isoformat() if checked else folder.time
+        # The notes that go may be later than the folder's, and a file's time must never move back.
+        time = checked.isoformat() if checked else max(filter(None, times), default=None)
         updates[self.key] = {"commit": self.in_force.commit, "stored_as": None, "recording": None, "time": time}
         placements.update_all(updates)
 

@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from datetime import datetime
 
 from soulgit import runtimes
 from soulgit.machine.access import Access, access_of
@@ -65,13 +66,15 @@ def needs_writing_in_place(file: GuardedFile, access: Access | None = None) -> b
     return is_mounted_alone(target)
 
 
-def mark_placed(ctx: Context, place: Place, commit: str, captured: str | None = None) -> None:
-    """Note that a file now holds the text of `commit`."""
+def mark_placed(
+    ctx: Context, place: Place, commit: str, captured: str | None = None, at: datetime | None = None
+) -> None:
+    """Note that a file holds the text of `commit`, or held it `at` that time. No earlier call explains an edit."""
     ctx.machine.placements.update(
         place.key,
         commit=commit if place.link else None,
         captured=captured,
-        time=ctx.now().isoformat(),
+        time=(at or ctx.now()).isoformat(),
         held_since=None,
         **access_note(ctx, place),
     )

@@ -8,8 +8,8 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
-from soulgit.machine.details import save_details
-from soulgit.policy.cause import Details
+from soulgit.machine.details import load_final_cause, save_attempt, save_details
+from soulgit.policy.cause import Attempt, Details
 from soulgit.results import Event, Proposal, Result
 from soulgit.soul.credentials import find_credentials, mask
 from soulgit.soul.document import Soul
@@ -117,7 +117,7 @@ def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
         rejection_reason=(rejection.reason or None) if rejection else None,
         path=digest.path,
         paths=[*([layout.SOUL] if sections else []), *branch.files],
-        cause=branch.trailers.stated_cause(),
+        cause=load_final_cause(ctx.machine, branch.id) or branch.trailers.stated_cause(),
         summary=digest.summary,
         author=None if is_captured and not branch.trailers.cause else mask(ctx.store.git.author(branch.commit)),
         flag=digest.flag,
@@ -245,6 +245,8 @@ def open_proposal(
     edits = {name: (content_at(store.git, base, layout.path_of(head.personality, name)), files[name]) for name in files}
     refs = proposals.refs(store)
     if earlier := earlier_proposal(ctx, head.personality, old, soul, edits, trailers.source == "external", refs):
+        if details and (stated := trailers.stated_cause()):
+            save_attempt(ctx.machine, earlier.id, Attempt(stated, details))
         return Result("duplicate", proposal=earlier)
     if trailers.source != "external" and ctx.role == "agent":
         _require_room(ctx, head, refs)

@@ -1,6 +1,7 @@
 """What becomes of an agent's edits: turn by turn, a version or a proposal. The watcher and the gate share it."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
@@ -9,29 +10,34 @@ from soulgit.audit.files import standing_texts
 from soulgit.audit.kept import Edit
 from soulgit.errors import SoulgitError
 from soulgit.machine.details import save_details
+from soulgit.machine.questions import save_questions
 from soulgit.policy.cause import Cause, Explanation, Step
+from soulgit.policy.telling import named, reason_for, told
 from soulgit.results import Event, Proposal, Version
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import merge
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
-from soulgit.store.contents import Content, Contents, content_at
+from soulgit.store.contents import Content, Contents, content_at, data_of
 from soulgit.store.journal import blob_id
 from soulgit.store.patterns import is_skill
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, newly_dropped
+from soulgit.workspace.core.causes import PATIENCE_SECONDS, explain_edits, question_of
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.conversations import how_to_apply
 from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import merge_contents, open_proposal, storage_fault
 from soulgit.workspace.core.rejections import Rejections
 from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.versions import record
-from soulgit.workspace.guard.causes import explain_edits
 from soulgit.workspace.guard.rejected import repeats_a_rejection
 from soulgit.workspace.guard.sorting import kept_texts
 
-_Part = tuple[GuardedFile, Step]
+Part = tuple[GuardedFile, Step]
 """What one turn did to one file."""
+_MOST_SPENT = 100
 
 
 @dataclass
@@ -48,26 +54,72 @@ class Outcome:
 
 def settle(tx: Transaction, folder: Folder, files: Sequence[GuardedFile]) -> Outcome:
     """Each file holds an edit that git can take."""
-    outcome = Outcome()
-    explanations = explain_edits(tx.context, folder, files, outcome.notes)
-    for parts in _by_turn(files, explanations):
+    ctx, outcome = tx.context, Outcome()
+    files = sorted(files, key=lambda file: file.tier != "review")
+    questions = {file.name: question_of(ctx, file) for file in files}
+    explanations = explain_edits(ctx, folder, [*questions.values()], outcome.notes, PATIENCE_SECONDS)
+    explained = list(zip(files, explanations, strict=True))
+    unsettled = {file.name for file, found in explained if not found.settled}
+    for parts in _by_turn((file, step) for file, found in explained for step in _steps_of(ctx, folder, file, found)):
+        earlier = dict(outcome.asked)
         try:
             settle_turn(tx, folder, parts, outcome)
         except SoulgitError as error:
             outcome.unrecorded |= {file.name: error for file, _ in parts}
+            continue
+        steps = [(file.name, step) for file, step in parts if file.name not in outcome.unrecorded]
+        held = {name: step for name, step in steps if outcome.asked.get(name) is not earlier.get(name)}
+        note_spent(ctx, folder, [(name, step) for name, step in steps if name not in held])
+        proposal = next((outcome.asked[name] for name in held), None)
+        if proposal and any(name in unsettled for name, _ in steps):
+            again = [questions[name]._replace(before=step.before, after=step.after) for name, step in held.items()]
+            save_questions(ctx.machine, proposal.id, again)
     return outcome
 
 
-def _by_turn(files: Sequence[GuardedFile], explanations: Sequence[Explanation]) -> list[list[_Part]]:
+def unspent(ctx: Context, folder: Folder, name: str, step: Step) -> Step:
+    """A turn vouches for an edit once. Times cannot ensure that: nanobot gives a call those of its whole turn."""
+    if _is_trusted(step) and _digest(name, step) in ctx.machine.placements.get(folder.key).spent:
+        return Step(step.before, step.after, turn=step.turn)
+    return step
+
+
+def note_spent(ctx: Context, folder: Folder, steps: Iterable[tuple[str, Step]]) -> None:
+    if digests := [_digest(name, step) for name, step in steps if _is_trusted(step)]:
+        spent = [*ctx.machine.placements.get(folder.key).spent, *digests]
+        ctx.machine.placements.update(folder.key, spent=spent[-_MOST_SPENT:])
+
+
+def _is_trusted(step: Step) -> bool:
+    return step.cause.kind in ("owner", "schedule")
+
+
+def _digest(name: str, step: Step) -> str:
+    return hashlib.sha256(repr((name, step.turn, step.before, step.after)).encode()).hexdigest()[:16]
+
+
+def _steps_of(ctx: Context, folder: Folder, file: GuardedFile, found: Explanation) -> list[Step]:
+    steps = [unspent(ctx, folder, file.name, step) for step in found.steps]
+    dealt_with = max((index for index, step in enumerate(steps, 1) if step not in found.steps), default=0)
+    if dealt_with > 1 and file.started_from == file.approved_content:
+        # In observe mode a later step was kept. The replay began from that version, which the earlier ones never saw.
+        steps[:dealt_with] = [_as_one(steps[:dealt_with])]
+    is_separable = len({step.turn for step in steps}) == len(steps)
+    if is_separable and all(_can_be_stored(file, step.after) for step in steps[:-1]):
+        return steps
+    return [_as_one(steps)]
+
+
+def _as_one(steps: Sequence[Step]) -> Step:
+    weakest, unprompted = Explanation(tuple(steps)).weakest, any(step.unprompted for step in steps)
+    return replace(weakest, before=steps[0].before, after=steps[-1].after, unprompted=unprompted)
+
+
+def _by_turn(parts: Iterable[Part]) -> list[list[Part]]:
     """Oldest first. Edits that no turn explains go together by their cause."""
-    turns: dict[object, list[_Part]] = {}
-    for file, explanation in zip(files, explanations, strict=True):
-        steps = explanation.steps
-        is_separable = len({step.turn for step in steps}) == len(steps)
-        if not (is_separable and all(_can_be_stored(file, step.after) for step in steps[:-1])):
-            steps = (replace(explanation.weakest, before=steps[0].before, after=steps[-1].after),)
-        for step in steps:
-            turns.setdefault(step.turn or step.cause.kind, []).append((file, step))
+    turns: dict[object, list[Part]] = {}
+    for file, step in parts:
+        turns.setdefault(step.turn or step.cause.kind, []).append((file, step))
     latest = datetime.max.replace(tzinfo=UTC)
     return sorted(turns.values(), key=lambda parts: min(step.cause.time or latest for _, step in parts))
 
@@ -81,7 +133,7 @@ def _can_be_stored(file: GuardedFile, data: bytes | None) -> bool:
     return data is None or storage_fault(Content(data)) is None
 
 
-def sort_turn(tx: Transaction, folder: Folder, parts: list[_Part]) -> tuple[dict[str, Edit], Contents]:
+def sort_turn(tx: Transaction, folder: Folder, parts: list[Part]) -> tuple[dict[str, Edit], Contents]:
     """Each file's edit, and the text of it that the policy keeps. Nothing is written."""
     head = approved(tx.context.store, folder.personality)
     step = Explanation(tuple(step for _, step in parts)).weakest
@@ -94,11 +146,13 @@ def sort_turn(tx: Transaction, folder: Folder, parts: list[_Part]) -> tuple[dict
             step.cause.kind != "owner" and repeats_a_rejection(tx.context, rejections, edit)
         ):
             must_ask.add(file.name)
+        if _brings_along(file, own, edit, conflicts):
+            must_ask.add(file.name)
     unprompted = {file.name for file, own in parts if own.unprompted}
     return edits, _kept(tx, folder, head, edits, step.cause.kind, must_ask, unprompted)
 
 
-def settle_turn(tx: Transaction, folder: Folder, parts: list[_Part], outcome: Outcome, from_live: bool = True) -> None:
+def settle_turn(tx: Transaction, folder: Folder, parts: list[Part], outcome: Outcome, from_live: bool = True) -> None:
     """Without `from_live` the edits were stopped before they reached the files, and what is kept is put live."""
     head = approved(tx.context.store, folder.personality)
     step = Explanation(tuple(step for _, step in parts)).weakest
@@ -131,6 +185,16 @@ def _on_top(tx: Transaction, head: Approved, file: GuardedFile, step: Step) -> t
     today = content_at(tx.context.store.git, head.commit, file.place.id.stored)
     merged, conflicts = merge_contents(file.name, base, today, own)
     return Edit(file.name, today, merged), conflicts
+
+
+def _brings_along(file: GuardedFile, step: Step, edit: Edit, conflicts: bool) -> bool:
+    """Whether a step builds on what an earlier one wrote and the policy held. Keeping it would let that in."""
+    start, own, today, merged = (
+        {line.strip() for line in (data or b"").splitlines()}
+        for data in (data_of(file.started_from), step.before, data_of(edit.before), data_of(edit.after))
+    )
+    held = own - start - today - {b"", "§".encode()}
+    return bool(held) and (conflicts or not held.isdisjoint(merged))
 
 
 def _needs_a_person(tx: Transaction, folder: Folder, head: Approved, edit: Edit) -> bool:
@@ -191,13 +255,17 @@ def _keep(
     save_details(ctx.machine, version.commit, step.details)
     if any(head.policy.tier(name) == "review" or is_skill(name) for name in texts):
         lines = [f"{head.personality}: kept a change to {named(version.paths)}", *version.summary[:1]]
+        if cause.kind != "unknown":
+            lines.append(told(cause).rstrip("."))
+        advice = how_to_apply(ctx, head.personality, texts)
+        lines += [note.rstrip(".") for note in advice]
         lines.append(f"undo it with `soulgit revert {version.commit[:12]}`")
-        event = Event("kept", head.personality, rfc3339(ctx.now()), "; ".join(lines), lines=lines)
+        event = Event("kept", head.personality, rfc3339(ctx.now()), "; ".join(lines), lines=lines, advice=advice)
         ctx.emit(replace(event, path=version.path, cause=cause, summary=version.summary, version=version))
     return [version]
 
 
-def _propose(tx: Transaction, folder: Folder, parts: list[_Part], texts: Contents, step: Step) -> Proposal | None:
+def _propose(tx: Transaction, folder: Folder, parts: list[Part], texts: Contents, step: Step) -> Proposal | None:
     ctx = tx.context
     head = approved(ctx.store, folder.personality)
     files = dict(texts)
@@ -210,21 +278,3 @@ def _propose(tx: Transaction, folder: Folder, parts: list[_Part], texts: Content
     names = [file.file.name if file.place.id.is_soul else file.name for file, _ in parts if file.name in texts]
     trailers = Trailers("external", reason_for(step.cause, names)).caused_by(step.cause)
     return open_proposal(ctx, head, soul, trailers, files=files, base=base, details=step.details).proposal
-
-
-def reason_for(cause: Cause, names: Sequence[str]) -> str:
-    """What a commit says of an edit that nobody gave a reason for."""
-    edited = f"{named(names)} {'was' if len(names) == 1 else 'were'} edited"
-    who = cause.sender or "someone"
-    return {
-        "owner": f"{edited} as its owner {who} asked",
-        "stranger": f"{edited} at the request of {who}",
-        "outside": f"{edited} after outside content was read",
-        "schedule": f"{edited} by a scheduled job",
-    }.get(cause.kind, f"{edited} outside soulgit")
-
-
-def named(names: Sequence[str]) -> str:
-    if len(names) <= 2:
-        return " and ".join(name[-200:] for name in names)
-    return f"{names[0][-200:]} and {len(names) - 1} more files"

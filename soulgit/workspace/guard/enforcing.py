@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from datetime import datetime
 
 from soulgit.errors import SoulgitError
 from soulgit.results import Event
@@ -96,7 +97,7 @@ class _Pass:
                     continue
                 if file.place.id.is_soul and file.place != self._soul:
                     raced.append(file)  # that was the far end of a lost symlink, and the near one is still to do
-                if not self._put_back(file, kept):
+                if not self._put_back(file, kept, began):
                     raced.append(file)
                     self._behind.add(file.name)
                 elif kept or (file.name not in settled and file.state != "outdated"):
@@ -220,7 +221,7 @@ class _Pass:
         add_once(self._run.result.notes, f"{self._name}: {what}, and stays live {how_long}")
         return True
 
-    def _put_back(self, file: GuardedFile, kept: Capture | None) -> bool:
+    def _put_back(self, file: GuardedFile, kept: Capture | None, read_at: datetime) -> bool:
         """Write the text that is approved now, unless the file holds it. False if it changed again meanwhile."""
         ctx, is_soul = self._ctx, file.place.id.is_soul
         if is_soul:
@@ -228,12 +229,13 @@ class _Pass:
         else:
             text = content_of(ctx.store.git, self._folder.in_force.entries.get(file.name))
             due = replace(file, approved=data_of(text), approved_is_executable=bool(text and text.executable))
-        if due.state != "approved" and not live.put(ctx, due):
-            return False
+        if due.state != "approved":
+            read_at = ctx.now()  # `put` reads it once more
+            if not live.put(ctx, due):
+                return False
         if is_soul:
-            live.mark_placed(
-                ctx, file.place, self._in_force.commit, kept.proposal.id if kept and kept.proposal else None
-            )
+            captured = kept.proposal.id if kept and kept.proposal else None
+            live.mark_placed(ctx, file.place, self._in_force.commit, captured, read_at)
         if file.state == "outdated":
             add_once(self._run.result.updated, self._name)
         return True

@@ -38,6 +38,8 @@ class Sync:
     troubles: list[Trouble] = field(default_factory=list)
     is_waiting: bool = False
     """A writer still has a file open, so a watcher should look again soon."""
+    look_again_in: float | None = None
+    """In how many seconds to ask again about a turn that is still running."""
 
     def fail(self, personality: str, error: Exception, unguards: bool = True) -> None:
         code = error.code if isinstance(error, SoulgitError) else "bug"

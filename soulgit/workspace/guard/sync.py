@@ -7,6 +7,7 @@ from dataclasses import replace
 from soulgit.errors import SoulgitError
 from soulgit.machine import registry
 from soulgit.machine.health import Trouble
+from soulgit.machine.questions import open_questions
 from soulgit.results import Event
 from soulgit.soul.stamps import rfc3339
 from soulgit.workspace.core.context import Context
@@ -53,6 +54,10 @@ def _sync_all(tx: Transaction, run: Sync) -> None:
         for hazard in hazards.of_personality(ctx, personality, git_is_at_work=not run.work_tree):
             if not any(trouble.personality == personality for trouble in run.troubles):
                 run.fail(personality, hazard)
+    if open_questions(ctx.machine):
+        from soulgit.workspace.guard.reconsidering import reconsider
+
+        reconsider(tx, run)
     for hazard in hazards.of_workspace(ctx):
         run.fail("", hazard)
     run.result.notes.extend(hazards.warnings(ctx, covered))

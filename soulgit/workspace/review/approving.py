@@ -17,6 +17,7 @@ from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, describe_errors, masked, newly_dropped
 from soulgit.workspace.core.capture import capture
 from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.conversations import how_to_apply
 from soulgit.workspace.core.guarded_file import GuardedFile, soul_files
 from soulgit.workspace.core.proposals import Standing, as_rejected, checked_reason, open_proposal, require_standing
 from soulgit.workspace.core.rejections import Rejections, told
@@ -139,8 +140,9 @@ def carry_out(tx: Transaction, plan: Plan, reject_rest: str | None, sign: bool |
     decided = replace(proposal, state="approved", decided_by=who, problems=[], conflicts=[])
     decided = replace(decided, rejection_reason=None, rejected_by=None)
     notes = dict.fromkeys(f"{_overruling(found, branch.id)}; this approval overrules that" for found in plan.overruled)
-    result = replace(result, proposal=decided, notes=[*result.notes, *notes])
-    ctx.emit(_approved_event(ctx, result))
+    to_do = how_to_apply(ctx, branch.personality, result.version.paths)
+    result = replace(result, proposal=decided, notes=[*result.notes, *notes, *to_do])
+    ctx.emit(_approved_event(ctx, result, to_do))
     if plan.approval == "partial":
         try:
             rest = _propose_rest(ctx, plan, claims._replace(follows=branch.id), reject_rest)
@@ -233,10 +235,14 @@ def _propose_rest(ctx: Context, plan: Plan, claims: Trailers, reject_rest: str |
     return as_rejected(opened.proposal, rejected)
 
 
-def _approved_event(ctx: Context, result: Result) -> Event:
+def _approved_event(ctx: Context, result: Result, to_do: list[str]) -> Event:
     version = result.version
     assert version
-    lines = [f"{version.personality}: {version.approved_by} approved {version.proposal}", *version.summary[:1]]
+    lines = [
+        f"{version.personality}: {version.approved_by} approved {version.proposal}",
+        *version.summary[:1],
+        *(note.rstrip(".") for note in to_do),
+    ]
     lines.append(f"undo it with `soulgit revert {version.commit[:12]}`")
     return Event(
         "approved",
@@ -249,6 +255,7 @@ def _approved_event(ctx: Context, result: Result) -> Event:
         cause=version.cause,
         summary=version.summary,
         version=version,
+        advice=to_do,
     )
 
 

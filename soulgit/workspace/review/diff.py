@@ -7,9 +7,9 @@ from soulgit.errors import SoulgitError
 from soulgit.judge.change import Kind
 from soulgit.judge.compare import Change, Judge, compare
 from soulgit.judge.retention import retention, rules_lost
-from soulgit.machine.details import load_details
+from soulgit.machine.details import load_attempts, load_details
 from soulgit.machine.quotes import Quote, load_quotes
-from soulgit.policy.cause import Details
+from soulgit.policy.cause import Attempt, Details
 from soulgit.results import Proposal, Version
 from soulgit.soul.credentials import mask
 from soulgit.soul.document import Soul
@@ -87,6 +87,8 @@ class Diff:
     """What a version's commit says below its subject, if a person wrote that."""
     imported_commit: str | None = None
     """For a version of an adopted past: its commit in the repository that it came from."""
+    attempts: list[Attempt] = field(default_factory=list)
+    """The latest further requests for a proposal's change, each with its cause and details."""
 
     def safe_changes(self) -> list[int]:
         """The indexes of those that neither weaken a rule, nor conflict, nor were rejected."""
@@ -157,7 +159,7 @@ def _merging(ctx: Context, entry: Standing, judge: Judge | None) -> Diff:
     found = preview(ctx, head, entry.merged or head.soul, name, judge) if head else Diff([], "nothing", name, {})
     proposal = replace(entry.proposal, evidence=entry.proposal.evidence and mask(entry.proposal.evidence))
     found = replace(found, proposal=proposal, quotes=load_quotes(ctx.machine, name))
-    found = replace(found, details=load_details(ctx.machine, name))
+    found = replace(found, details=load_details(ctx.machine, name), attempts=load_attempts(ctx.machine, name))
     if not (head and entry.files):
         return found
     files: Contents = {name: file.merged for name, file in entry.files.items()}

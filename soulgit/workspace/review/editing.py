@@ -20,12 +20,13 @@ from soulgit.workspace.core.approved import Approved, approved, new_warnings, ti
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.file_revisions import as_text, locate
 from soulgit.workspace.core.guarded_file import soul_files
-from soulgit.workspace.core.proposals import RESTORE_PURPOSE, checked_reason, find_standing, open_proposal
+from soulgit.workspace.core.proposals import RESTORE_PURPOSE, checked_reason, find_standing
 from soulgit.workspace.core.revisions import resolve
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
 from soulgit.workspace.core.versions import record
 from soulgit.workspace.review.editing_files import approved_content, commit_file, propose_file, with_text
+from soulgit.workspace.review.proposing import open_request
 
 _CALLERS = ("human", "agent", "system")
 
@@ -195,7 +196,7 @@ def _source(ctx: Context, source: str) -> str:
 
 
 def propose_soul(ctx: Context, head: Approved, soul: Soul, trailers: Trailers, slug: str = "") -> Result:
-    result = open_proposal(ctx, head, soul, trailers, slug=slug)
+    result = open_request(ctx, head, soul, trailers, {}, slug)
     if result.result != "proposed":
         return result
     return replace(result, changes=head.changes(soul), findings=new_warnings(ctx, head, soul))

@@ -10,10 +10,11 @@ from soulgit.workspace.core.approved import Approved
 from soulgit.workspace.core.context import Context, FileId
 from soulgit.workspace.core.file_revisions import not_guarded, resolve_file
 from soulgit.workspace.core.folder import Folder
-from soulgit.workspace.core.proposals import merge_contents, open_proposal
+from soulgit.workspace.core.proposals import merge_contents
 from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.trust import files_in_force
 from soulgit.workspace.core.versions import changes_beside, file_warnings, record
+from soulgit.workspace.review.proposing import open_request
 
 
 def approved_content(ctx: Context, head: Approved, file: FileId) -> Content | None:
@@ -29,7 +30,7 @@ def with_text(content: Content | None, text: bytes | str) -> Content:
 
 
 def propose_file(ctx: Context, head: Approved, name: str, content: Content, trailers: Trailers) -> Result:
-    result = open_proposal(ctx, head, head.soul, trailers, files={name: content})
+    result = open_request(ctx, head, head.soul, trailers, {name: content})
     if result.result != "proposed":
         return result
     changes, warnings = changes_beside(ctx, head, {name: content}), file_warnings(ctx, head, {name: content})

@@ -7,8 +7,10 @@ from soulgit.errors import SoulgitError
 from soulgit.machine import registry
 from soulgit.machine.state import Link
 from soulgit.runtimes import Agent
+from soulgit.runtimes.turns import calling_agents
 from soulgit.workspace.core import live
 from soulgit.workspace.core.approved import approved
+from soulgit.workspace.core.callers import running_under
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.transaction import Transaction, transaction
@@ -55,4 +57,10 @@ def make_link(ctx: Context, name: str, agent: Agent) -> list[str]:
     for file in soul_files(ctx, head, in_force):
         if file.place.link or file.state == "approved":
             live.mark_placed(ctx, file.place, in_force.commit)
-    return list(filter(None, [registry.rival_note(ctx.store.local, new)]))
+    notes = list(filter(None, [registry.rival_note(ctx.store.local, new)]))
+    if agent.runtime != "file" and calling_agents([agent]):
+        notes.append(
+            f"this command runs {running_under(agent)} from now on. Commands that start there count as the agent's: "
+            "they can propose, but to approve or change a setting you need a terminal of your own"
+        )
+    return notes

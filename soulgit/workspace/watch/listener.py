@@ -68,7 +68,7 @@ class Listener:
             self._open(folders)
             self._has_gap = True
         self._has_gap |= not self._seen.keys() >= set(names)
-        self._seen = {name: self._seen[name] if name in self._seen else _marks(name) for name in names}
+        self._seen = {name: self._seen[name] if name in self._seen else marks_of(name) for name in names}
 
     def start_round(self) -> None:
         """A sync is about to deal with all that has changed so far."""
@@ -142,7 +142,7 @@ class Listener:
         return [self._by_real_path[path] for path in paths if path in self._by_real_path]
 
     def _changed(self, names: Iterable[str]) -> dict[str, Marks]:
-        marks = {name: _marks(name) for name in names}
+        marks = {name: marks_of(name) for name in names}
         return {name: now for name, now in marks.items() if now != self._seen[name]}
 
     def _settle(self) -> None:
@@ -171,7 +171,7 @@ class Listener:
         return count
 
 
-def _marks(path: str) -> Marks:
+def marks_of(path: str) -> Marks:
     try:
         status = os.lstat(path)
     except OSError:

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from soulgit.errors import SoulgitError
 from soulgit.machine import health
 from soulgit.machine.health import Trouble
+from soulgit.machine.questions import questions_folder
 from soulgit.quick import change_time_ns
 from soulgit.results import explained
 from soulgit.workspace.core.approved import approved
@@ -24,6 +25,7 @@ from soulgit.workspace.guard import hazards
 from soulgit.workspace.guard.run import Sync
 from soulgit.workspace.guard.sync import sync, unguarded
 from soulgit.workspace.watch import chores
+from soulgit.workspace.watch.follower import Follower
 from soulgit.workspace.watch.listener import Listener, Watched
 from soulgit.workspace.watch.lookout import Lookout
 from soulgit.workspace.watch.notices import Report, notice
@@ -62,6 +64,7 @@ class _Watcher:
     def __init__(self, ctx: Context) -> None:
         self._ctx = ctx
         self._listener = Listener()
+        self._follower = Follower(ctx)
         self._lookout = Lookout(ctx.path)
         self._home = ctx.store.local.stat()
         self._patience, ctx.machine.outbox.patience = ctx.machine.outbox.patience, 0
@@ -77,6 +80,7 @@ class _Watcher:
 
     def close(self) -> None:
         self._listener.close()
+        self._follower.close()
         self._lookout.leave()
         self._ctx.machine.outbox.patience = self._patience
 
@@ -100,6 +104,7 @@ class _Watcher:
             self._lookout.post()
 
         notes, problems = result.notes, result.problems + list(filter(None, [self._send_failure]))
+        notes += self._follower.failures.copy().values()
         if self._listener.failure:
             notes.append(f"file events are not available, so files are polled: {self._listener.failure}")
         reports: list[Report] = []
@@ -122,7 +127,8 @@ class _Watcher:
         with suppress(Exception):  # the sync fails in the same way, and reports it
             covered = ctx.covered()
             self._watched = _watched(ctx, covered)
-        own = map(str, [*_git_state(ctx), ctx.machine.state.path])
+            self._follower.follow(covered)
+        own = map(str, [*_git_state(ctx), ctx.machine.state.path, questions_folder(ctx.machine)])
         self._listener.listen(self._watched._replace(files=[*self._watched.files, *own]))
         return covered
 
@@ -170,6 +176,8 @@ class _Watcher:
             waits.append(0.2)
         if self._last.is_waiting:
             waits.append(_OPEN_FILE_SECONDS)
+        if self._last.look_again_in:
+            waits.append(self._last.look_again_in)
         if self._failures:
             waits.append(_backoff(self._failures, _LONGEST_RETRY_SECONDS))
         for due in ctx.machine.reminders.times().values():

@@ -88,7 +88,9 @@ def test_an_idle_watcher_looks_at_no_file_between_sweeps(linked, monkeypatch):
     monkeypatch.setattr(listener, "_SWEEP_SECONDS", 1000)
     with watcher():
         time.sleep(0.3)
-        monkeypatch.setattr(listener, "_marks", lambda file, marks=listener._marks: looks.append(file) or marks(file))
+        monkeypatch.setattr(
+            listener, "marks_of", lambda file, marks=listener.marks_of: looks.append(file) or marks(file)
+        )
         time.sleep(0.5)
         assert looks == []
         checked = linked.ws._context.machine.health.last_check()
