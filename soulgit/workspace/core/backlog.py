@@ -20,7 +20,7 @@ from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import approved
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.digests import Digest, digest_of, mark_of
-from soulgit.workspace.core.proposals import standing
+from soulgit.workspace.core.proposals import cause_of, standing
 from soulgit.workspace.core.rejections import Rejections
 
 
@@ -68,7 +68,7 @@ def rows_of(ctx: Context, refs: Mapping[str, str]) -> list[Row]:
     rows: dict[str, Row] = {}
     dated: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
     for text in known.values():
-        then, row = _loaded(text)
+        then, row = _loaded(ctx, text)
         if then == tip:
             rows[row.branch.ref] = row
         else:
@@ -183,12 +183,12 @@ def _stored(tip: str, row: Row) -> str:
     return json.dumps([tip, row.branch, fields, *row[2:]])
 
 
-def _loaded(text: str) -> tuple[str, Row]:
+def _loaded(ctx: Context, text: str) -> tuple[str, Row]:
     tip, facts, fields, digest, *rest = json.loads(text)
     branch = Branch._make(_tuples(facts))
     rejection = branch.rejection and Trailers._make(_tuples(branch.rejection))
     branch = branch._replace(trailers=Trailers._make(_tuples(branch.trailers)), rejection=rejection)
-    proposal = Proposal(**fields | {"cause": branch.trailers.stated_cause()})
+    proposal = Proposal(**fields | {"cause": cause_of(ctx, branch)})
     return tip, Row(branch, proposal, Digest._make(digest), *rest)
 
 

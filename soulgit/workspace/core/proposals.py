@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.machine.details import load_final_cause, save_attempt, save_details
-from soulgit.policy.cause import Attempt, Details
+from soulgit.policy.cause import Attempt, Cause, Details
 from soulgit.results import Event, Proposal, Result
 from soulgit.soul.credentials import find_credentials, mask
 from soulgit.soul.document import Soul
@@ -117,13 +117,21 @@ def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
         rejection_reason=(rejection.reason or None) if rejection else None,
         path=digest.path,
         paths=[*([layout.SOUL] if sections else []), *branch.files],
-        cause=load_final_cause(ctx.machine, branch.id) or branch.trailers.stated_cause(),
+        cause=cause_of(ctx, branch),
         summary=digest.summary,
         author=None if is_captured and not branch.trailers.cause else mask(ctx.store.git.author(branch.commit)),
         flag=digest.flag,
         gravity=digest.gravity,
         rejected_by=(rejection.rejected_by or "someone") if rejection else None,
     )
+
+
+def cause_of(ctx: Context, branch: Branch) -> Cause | None:
+    """This machine may have learnt more since the proposal was written."""
+    stated = branch.trailers.stated_cause()
+    if stated is None or stated.kind not in ("unknown", "outside"):
+        return stated
+    return load_final_cause(ctx.machine, branch.id) or stated
 
 
 def with_repeats(ctx: Context, entry: Standing) -> Proposal:
