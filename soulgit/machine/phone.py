@@ -11,6 +11,7 @@ from soulgit.errors import SoulgitError
 from soulgit.machine.state import Machine
 from soulgit.store.files import read_file, replace_file
 
+USUAL_PORT = 7685
 _FILE = "serve-key"
 
 
@@ -27,6 +28,8 @@ def checked_origin(text: str) -> str:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         is_bare = parts.path in ("", "/") and not parts.query and re.fullmatch(r"[\w.:\[\]-]+", parts.netloc)
         if parts.scheme in ("http", "https") and parts.hostname and is_bare and parts.port != 0:
+            if parts.scheme == "http" and parts.port is None:
+                return f"http://{parts.netloc.lower()}:{USUAL_PORT}"
             return f"{parts.scheme}://{parts.netloc.lower()}"
     hint = "give the address alone, such as http://100.64.0.7:7685 or https://laptop.example.ts.net"
     raise SoulgitError("usage", "`serve-url` is not the address of a web server", hint)

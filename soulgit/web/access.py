@@ -6,6 +6,7 @@ import secrets
 import socket
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote, urlsplit
@@ -23,6 +24,7 @@ from soulgit.workspace.core.context import Role
 
 # A soul of 1 MiB grows threefold when JSON escapes its letters.
 MAX_BODY_BYTES = 4 * 1024 * 1024
+_LONGEST_COOKIE_SECONDS = 400 * 86400
 HERMES_HEADER = "X-Hermes-Session-Token"
 
 
@@ -32,7 +34,7 @@ def _secret() -> str:
 
 @dataclass(frozen=True)
 class Key:
-    """One role's credentials, which last as long as the server.
+    """One role's credentials, which last as long as the server unless they are for a phone.
 
     A browser sends a cookie to every port of a host, so any other local server, an agent's included, would be handed
     one whose path is `/`. Ours is bound to the random path `base`, which no other server can know to ask for.
@@ -42,6 +44,8 @@ class Key:
     token: str = field(default_factory=_secret, repr=False)
     cookie: str = field(default_factory=_secret, repr=False)
     base: str = field(default_factory=lambda: f"/s/{secrets.token_hex(8)}", repr=False)
+    lasts_at: str | None = None
+    """For a key that outlives the server: the origin at which a phone finds it, perhaps through a proxy."""
 
     @property
     def cookie_name(self) -> str:
@@ -81,6 +85,7 @@ class Gate:
         self._app, self._root, self._keys, self._refuse = app, root, keys, refuse
         self._local = is_loopback(host)
         self._names = {"localhost", host.lower(), socket.gethostname().lower()}
+        self._origins = {key.lasts_at for key in keys if key.lasts_at}
         self._headers = {
             "Content-Security-Policy": f"{content_policy()}; form-action 'self'; frame-ancestors 'none'",
             "Cross-Origin-Opener-Policy": "same-origin",
@@ -123,15 +128,26 @@ class Gate:
         except ValueError:
             name = ""
         # DNS rebinding needs a name, so an address is safe. The port is free, for the sake of SSH tunnels.
-        if not (is_loopback(name) if self._local else name in self._names or _is_address(name)):
+        is_ours = is_loopback(name) if self._local else name in self._names or _is_address(name)
+        if not is_ours and name not in {urlsplit(origin).hostname for origin in self._origins}:
             raise SoulgitError("bad_host", "this server does not go by that name", "use the address that it printed")
-        if request.headers.get("origin", f"http://{host}").lower() not in (f"http://{host}", f"https://{host}"):
+        if request.headers.get("origin", f"http://{host}").lower() not in (
+            f"http://{host}",
+            f"https://{host}",
+            *self._origins,
+        ):
             raise _foreign()
 
     def _sign_in(self, request: Request) -> Response:
         key = self._key_of(request.query_params["token"])
         response = RedirectResponse(key.base + quote(request.scope["path"]), 303)
-        response.set_cookie(key.cookie_name, key.cookie, path=key.base, httponly=True, samesite="strict")
+        set_cookie = partial(response.set_cookie, key.cookie_name, key.cookie, path=key.base, httponly=True)
+        if key.lasts_at:
+            # A link in a message comes from another site. It only reads, since whatever writes must show our origin.
+            is_secure = key.lasts_at == f"https://{request.headers['host']}"
+            set_cookie(max_age=_LONGEST_COOKIE_SECONDS, samesite="lax", secure=is_secure)
+        else:
+            set_cookie(samesite="strict")
         return response
 
     def _admit(self, request: Request) -> None:

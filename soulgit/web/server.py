@@ -3,15 +3,16 @@
 import socket
 from contextlib import suppress
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 import uvicorn
 
 from soulgit.errors import SoulgitError
+from soulgit.machine.phone import USUAL_PORT, lasting_key, renew_key
+from soulgit.machine.state import Machine
 from soulgit.web.access import Key
 from soulgit.web.app import create_app
 from soulgit.workspace.api import Workspace
-
-USUAL_PORT = 7685
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,28 @@ class Address:
 class Server:
     """Listens from the moment it is made, so that its address works as soon as it is printed."""
 
-    def __init__(self, ws: Workspace, host: str = "127.0.0.1", port: int | None = None, personality: str = "") -> None:
+    def __init__(
+        self,
+        ws: Workspace,
+        host: str | None = None,
+        port: int | None = None,
+        personality: str = "",
+        renew: bool = False,
+    ) -> None:
+        """With the `serve-url` setting the creator's link lasts, until `renew` makes another."""
+        machine = Machine(ws.path / ".git/soulgit", ws.path)
+        phone = machine.setting("serve-url") if ws.role == "creator" else None
+        if renew and not phone:
+            hint = "set where your phone finds the server: `soulgit config serve-url URL`"
+            raise SoulgitError("usage", "there is no lasting link to replace; each run has its own", hint)
+        host, port = _place(phone, host, port)
+        self.host, self.lasts = host, bool(phone)
         self._socket = _listen(host, port)
         agent = Key("agent")
         creator = Key("creator") if ws.role == "creator" else None
+        if phone:
+            kept = None if renew else lasting_key(machine)
+            creator = Key("creator", *(kept or renew_key(machine)), lasts_at=phone)
         app = create_app(ws.path, [creator, agent] if creator else [agent], host)
         # An access log would hold the token.
         config = uvicorn.Config(
@@ -39,7 +58,7 @@ class Server:
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         origin = f"http://{f'[{name}]' if ':' in name else name}:{self._socket.getsockname()[1]}"
         start = f"/agents/{personality}" if personality else "/"
-        url = f"{origin}{start}?token={(creator or agent).token}"
+        url = f"{phone or origin}{start}?token={(creator or agent).token}"
         self.address = Address(url, origin, creator.token if creator else None, agent.token)
 
     def run(self) -> None:
@@ -49,6 +68,17 @@ class Server:
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
+
+
+def _place(phone: str | None, host: str | None, port: int | None) -> tuple[str, int | None]:
+    """Where to listen. A phone comes straight to a plain address, and to an HTTPS one through a local proxy."""
+    if phone is None:
+        return host or "127.0.0.1", port
+    parts = urlsplit(phone)
+    usual_host, usual_port = str(parts.hostname), parts.port
+    if parts.scheme == "https":
+        usual_host, usual_port = "127.0.0.1", USUAL_PORT
+    return host or usual_host, usual_port if port is None else port
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -15,6 +15,7 @@ from soulgit.store import layout
 from soulgit.store.metadata import new_metadata
 from soulgit.workspace.api import Workspace
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.demo_chat import FOLDER
 from soulgit.workspace.review.diff import Diff
 from soulgit.workspace.setup.init import Files, create, is_workspace
 
@@ -63,7 +64,7 @@ def _first_files(born: datetime) -> Files:
     return {
         layout.SOUL: soul.to_bytes(),
         layout.METADATA: new_metadata(layout.MAIN, "Tally"),
-        ".gitignore": f"{EVIDENCE}\n".encode(),
+        ".gitignore": f"{EVIDENCE}\n/{FOLDER}/\n".encode(),
     }
 
 
