@@ -35,10 +35,24 @@ def run_console(page):
         assert all(line.strip() in done.stdout for line in shown), (command, done.stdout)
 
 
-def test_the_readme_guards_an_agent(home):
-    (home / ".hermes").mkdir()
+@pytest.fixture
+def hermes(home, monkeypatch):
+    """An agent, and stand-ins for the service managers, so that the machine's own are never reached."""
+    (home / ".hermes").mkdir(), (home / "bin").mkdir()
     (home / ".hermes/SOUL.md").write_text("# Hermes\n\n## Boundaries\n- Never share customer records.\n")
+    for name in ("systemctl", "launchctl"):
+        (home / "bin" / name).write_text("#!/bin/sh\nexit 1\n")
+        (home / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
+
+
+def test_the_readme_guards_an_agent(hermes, cli):
+    cli("setup", "--yes")
     run_console("README.md")
+
+
+def test_the_setup_page(hermes):
+    run_console("docs/setup.md")
 
 
 def test_the_tutorial():

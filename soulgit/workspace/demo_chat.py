@@ -97,6 +97,7 @@ def play_chat(folder: Path) -> Chat:
     ws.add_patterns("AGENTS.md")
     ws.configure("owners", "telegram:1001")
     ws.set_allowed("owner")
+    ws.sync()
     open_chats(ctx, ["juno"])
     exchanges = list(_exchanges(ctx, home))
     ctx.machine.set_chat("juno", False)  # no gateway will come for the messages
@@ -124,13 +125,17 @@ def _record(home: Path, turn: _Turn, arguments: dict[str, str]) -> None:
         ("tool", json.dumps({"bytes_written": len(arguments["content"])}), "call", None),
         ("assistant", "Done.", None, None),
     )
+    kind = "group" if turn.group else "dm"
+    session = (turn.sender, turn.sender, f"agent:main:telegram:{kind}:{turn.sender}", kind, turn.group)
     with closing(sqlite3.connect(home / "state.db")) as database, database:
         database.execute(
-            "INSERT INTO sessions (id, source, user_id, chat_type, display_name) VALUES (?, 'telegram', ?, ?, ?)",
-            (turn.sender, turn.sender, "group" if turn.group else "dm", turn.group),
+            "INSERT INTO sessions (id, user_id, session_key, chat_type, display_name, source) "
+            "VALUES (?, ?, ?, ?, ?, 'telegram')",
+            session,
         )
         columns = "session_id, role, content, tool_call_id, tool_calls, timestamp"
         for row in rows:
+            time.sleep(0.06)  # rows that come all at once are read as a copy of an older conversation
             database.execute(
                 f"INSERT INTO messages ({columns}) VALUES (?, ?, ?, ?, ?, ?)", (turn.sender, *row, time.time())
             )

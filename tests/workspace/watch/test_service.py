@@ -26,6 +26,7 @@ def test_the_systemd_unit(home, cli):
 def test_the_launchd_agent(home, monkeypatch):
     ws = Workspace.init(home / "a & <b>")
     monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr("fcntl.F_FULLFSYNC", -1, raising=False)
     service = ws.install_watch(remote="5m")
     agent = plistlib.loads(Path(service.file).read_bytes())
     assert agent["ProgramArguments"][-5:] == ["-C", str(ws.path), "watch", "--remote", "5m"] and agent["KeepAlive"]
