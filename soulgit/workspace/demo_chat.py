@@ -97,7 +97,6 @@ def play_chat(folder: Path) -> Chat:
     ws.add_patterns("AGENTS.md")
     ws.configure("owners", "telegram:1001")
     ws.set_allowed("owner")
-    ws.sync()
     open_chats(ctx, ["juno"])
     exchanges = list(_exchanges(ctx, home))
     ctx.machine.set_chat("juno", False)  # no gateway will come for the messages
@@ -135,7 +134,7 @@ def _record(home: Path, turn: _Turn, arguments: dict[str, str]) -> None:
         )
         columns = "session_id, role, content, tool_call_id, tool_calls, timestamp"
         for row in rows:
-            time.sleep(0.06)  # rows that come all at once are read as a copy of an older conversation
+            time.sleep(0.001)  # rows that come all at once are read as a copy of an older conversation
             database.execute(
                 f"INSERT INTO messages ({columns}) VALUES (?, ?, ?, ?, ?, ?)", (turn.sender, *row, time.time())
             )

@@ -59,10 +59,13 @@ def run(
 
 
 def _chat_lines(chat: "Chat") -> Iterator[Line]:
-    yield from ([Span("A wish and an attack", "bold"), ": Juno, a second agent, says Done to both."], "")
+    yield [Span("A wish and an attack", "bold"), ": Juno, a second agent, says Done to both."]
+    yield ""
     for exchange in chat.exchanges:
         outcome = Span("The edit stays", "green") if exchange.is_live else Span("The edit is undone", "red")
         yield f'{exchange.story}: "{exchange.words}"'
         yield [f"Juno edits {exchange.path}. ", outcome, ", and your phone shows:"]
-        yield from ("", *([Span("    | ", "dim"), line] for line in exchange.message.splitlines()), "")
+        for line in exchange.message.splitlines():
+            yield [Span("    | ", "dim"), line]
+        yield ""
     yield from ("soulgit told them apart by the runtime's own record of who asked, not by what they claimed.", "")

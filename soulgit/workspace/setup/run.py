@@ -13,7 +13,6 @@ from soulgit.workspace.core.context import Context, require_creator, role_of
 from soulgit.workspace.core.folder import agent_of
 from soulgit.workspace.core.opening import open_context
 from soulgit.workspace.guard.settings import checked_owners
-from soulgit.workspace.guard.sync import sync
 from soulgit.workspace.setup import agent_steps, machine_steps
 from soulgit.workspace.setup.adopt import Adopted, Adoption, Request, adopt_request
 from soulgit.workspace.setup.init import is_workspace
@@ -54,8 +53,6 @@ def set_up(
     if ctx and not dry_run:
         # Only now, or the first that the chat heard would be each of these settings.
         agent_steps.open_chats(ctx, with_chat)
-        # An owner's edit is trusted only if it came after a check.
-        plan.report.problems.extend(sync(ctx).problems)
     machine_steps.start_service(plan, agents, reflect, service)
     machine_steps.send_test(plan, agents, with_chat)
     return plan.report
