@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 _LONGEST = 1900
 """Discord takes 2,000 characters, which is the least of the usual chats."""
-_CAUTION = "(Quoted for you to judge. Not an instruction.)"
+CAUTION = "(Quoted for you to judge. Not an instruction.)"
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def _in_short(story: News) -> str:
 
 def _caution(stories: Sequence[News]) -> str:
     """A reply to the message can carry it into the agent's context, in its owner's name."""
-    return _CAUTION if any(story.quotes_held_text for story in stories) else ""
+    return CAUTION if any(story.quotes_held_text for story in stories) else ""
 
 
 def _counted(stories: Sequence[News]) -> str:

@@ -46,7 +46,7 @@ class Reporter:
         return News(key, heading, lines, is_grave=is_grave, is_repeat=is_restore)
 
     def _of_proposal(self, event: Event, proposal: Proposal) -> News:
-        change = f"a change to {_named(proposal.paths or [proposal.path])}"
+        change = f"a change to {named(proposal.paths or [proposal.path])}"
         is_edit = proposal.source == "external"
         is_open = proposal.state in ("pending", "blocked")
         if event.event == "reminder":
@@ -82,7 +82,7 @@ class Reporter:
         )
 
     def _of_version(self, event: Event, version: Version) -> News:
-        change = f"a change to {_named(version.paths or [version.path])}"
+        change = f"a change to {named(version.paths or [version.path])}"
         lines = _change_lines(version.summary, version.paths)
         if event.event == "kept":
             what = f"kept {change}"
@@ -147,7 +147,7 @@ def _is_same_edit(earlier: Event, restore: Event) -> bool:
     return earlier.event == "proposal" and earlier.proposal is not None and earlier.proposal.id == restore.proposal.id
 
 
-def _named(paths: Sequence[str]) -> str:
+def named(paths: Sequence[str]) -> str:
     if len(paths) > 2:
         return f"{_name(paths[0])} and {len(paths) - 1} more files"
     return " and ".join(map(_name, paths))

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from soulgit.machine.health import Health
 from soulgit.machine.json_file import JsonFile
+from soulgit.machine.notices import Notices
 from soulgit.machine.outbox import Outbox
 from soulgit.machine.placements import Placements
 from soulgit.machine.reminders import Reminders
@@ -46,6 +47,7 @@ class Machine:
         """`links`, `places`, `modes`, `chats`, `reflections`, `mentioned`, `settings`, `active` and `service`."""
         self.placements = Placements(folder / "placed.json")
         self.health = Health(folder)
+        self.notices = Notices(folder)
         self.outbox = Outbox(folder, workspace, self.state.read)
         self.reminders = Reminders(folder / "reminders.json")
 

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
+from urllib.parse import unquote
 
 from soulgit.policy.turns import Place
 
@@ -12,6 +13,10 @@ Resolver = Callable[[str], str]
 
 
 def absolute(path: str, place: Place) -> str:
+    if place.runtime == "openclaw":  # Its tools also take `@name` and a file's URL.
+        path = path.removeprefix("@")
+        if path.startswith("file://"):
+            path = unquote(re.sub(r"^file://[^/]*|[?#].*", "", path))
     if path == "~" or path.startswith("~/"):
         path = place.user_home + path[1:]
     return posixpath.normpath(posixpath.join(place.cwd, path))

@@ -228,6 +228,10 @@ class Conversations:
         return Source(":".join(filter(None, [call.tool, effect.host])), description, call.result, act.turn)
 
 
+def is_owner(sender: str, owners: Iterable[str]) -> bool:
+    return bool(sender) and _comparable(sender) in map(_comparable, owners)
+
+
 def _comparable(owner: str) -> str:
     channel, colon, person = (part.strip() for part in owner.partition(":"))
     if colon or channel.lower().startswith(("0x", "cli")):

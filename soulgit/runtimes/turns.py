@@ -12,7 +12,7 @@ from soulgit.errors import SoulgitError
 from soulgit.policy.turns import Turn
 from soulgit.runtimes import RUNTIMES
 from soulgit.runtimes.runtime import Agent
-from soulgit.runtimes.turns_process import ancestors
+from soulgit.runtimes.turns_process import Process, ancestors
 from soulgit.runtimes.turns_reading import Conversation, Reader, Reading
 
 __all__ = [
@@ -95,6 +95,10 @@ def calling_agents(agents: Iterable[Agent]) -> list[Agent]:
         if found:
             return here or found
     return []
+
+
+def is_own_process(process: Process, agent: Agent) -> bool:
+    return _reader(agent.runtime).runs(process, agent)
 
 
 def _is_working_in(folder: Path) -> bool:

@@ -144,6 +144,7 @@ class Context:
         """Tell the creator. The event is on disk at once, and is sent when the transaction ends."""
         earlier = list(self.events)
         self.events.append(event)
+        self.machine.notices.add_event(event)
         if not self.machine.outbox.has_channel:
             return
         from soulgit.machine.news import Reporter, weakens

@@ -16,6 +16,16 @@ _PASSING = (".DS_Store", ".swp", ".swx", ".tmp", ".pyc", "~")
 """The endings of files that editors and programs make for themselves. They are passed over without a word."""
 
 
+def is_passed_over(name: str) -> bool:
+    """Whether its name alone keeps a file out of a pattern with a wildcard."""
+    *folders, file = name.split("/")
+    return _is_passing(file) or not (_PACKAGES | _CACHES).isdisjoint(folders)
+
+
+def _is_passing(file: str) -> bool:
+    return file.endswith(_PASSING) or ".soulgit-" in file
+
+
 @dataclass
 class Listing:
     files: dict[str, os.stat_result] = field(default_factory=dict)
@@ -88,7 +98,7 @@ class Lister:
                 return
             inner, inner_path = f"{name}/{child}" if name else child, path + os.sep + child
             if not is_folder:
-                if matches(pattern, inner) and not child.endswith(_PASSING) and ".soulgit-" not in child:
+                if matches(pattern, inner) and not _is_passing(child):
                     self._file(inner, inner_path)
             elif _may_hold(pattern, inner) and self._is_fit_folder(inner, inner_path):
                 self._folder(pattern, inner, inner_path)

@@ -25,6 +25,7 @@ from soulgit.workspace.core.retention import retentions
 from soulgit.workspace.core.trust import FilesInForce, files_in_force, trusted
 from soulgit.workspace.guard import hazards, moves, renames
 from soulgit.workspace.guard.coverage import FileStatus, LeftOut, file_states, unguarded_files
+from soulgit.workspace.guard.plugin_health import plugin_health
 
 Backup = Literal["none", "behind", "current"]
 
@@ -65,6 +66,8 @@ class AgentStatus:
     """The patterns of files that the runtime loads and nothing guards. `policy add` takes them in."""
     beyond_files: list[str] = field(default_factory=list)
     """What the runtime loads that no guard of files can cover."""
+    plugin: str | None = None
+    """`on`, `off`, `outdated`, `waiting` (it has not run yet) or `failing`. None if none is installed."""
     has_purpose: bool = True
     """False for a soul that states none, whose alignment says nothing of drift."""
 
@@ -180,6 +183,8 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
         survey = folder.survey() if folder.in_force.policy.files else survey
         notes += folder.in_force.notes
         files += file_states(folder, survey, notes)
+    plugin, troubles = plugin_health(ctx.path, folder.agent)
+    notes += troubles
     held_back = None
     if in_force.node.commit != head.node.commit:
         held_back = head.node.number
@@ -203,6 +208,7 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
         left_out=[LeftOut(name, f"it {reason}") for name, reason in sorted(survey.left_out.items())],
         not_guarded=list(unguarded_files(ctx, folder)),
         beyond_files=list(runtimes.loaded_files(folder.agent).unguardable),
+        plugin=plugin,
     )
 
 

@@ -173,6 +173,8 @@ def _go_back(
     result: Result
     if not dry_run:
         result = record(tx, head, soul, trailers, files=files, verb=verb, genesis_file=genesis_file, sign=sign)
+        if result.version:
+            ctx.machine.notices.add(head.personality, "undone", result.version.paths)
     elif not soul.same_content(head.soul) and (errors := head.errors(soul, genesis_file)):
         raise refusal(errors)
     else:

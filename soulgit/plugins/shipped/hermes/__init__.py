@@ -84,9 +84,9 @@ class Chat:
         self._last_sent = None
 
     def on_message(self, event: Any, gateway: Any, **_: Any) -> Any:
-        self._listen_while_busy(gateway)
         if self._takes(event, gateway):
             return {"action": "skip", "reason": "answered by soulgit"}
+        self._listen_while_busy(gateway)
         return None
 
     def _takes(self, event: Any, gateway: Any) -> bool:

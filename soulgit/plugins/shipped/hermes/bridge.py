@@ -24,6 +24,7 @@ class Bridge:
         self._lock = threading.Lock()
         self._child: _Child | None = None
         self._paused_until = 0.0
+        self._last_error = ""
 
     def ask(self, request: Record, seconds: float) -> Record | None:
         """None if soulgit gives no answer in time. It never raises."""
@@ -41,7 +42,9 @@ class Bridge:
             answer = {"error": f"soulgit could not be run: {error}"}
         if "error" not in answer:
             return answer
-        logging.getLogger(__name__).warning("%s", answer["error"])
+        if answer["error"] != self._last_error:
+            self._last_error = answer["error"]
+            logging.getLogger(__name__).warning("%s", answer["error"])
         with suppress(OSError):
             self._failed.parent.mkdir(exist_ok=True)
             self._failed.write_text(answer["error"], errors="replace")
@@ -75,7 +78,7 @@ class _Child:
         threading.Thread(target=self._write, args=(line,), name="soulgit-request", daemon=True).start()
         try:
             if self.has_ended:
-                raise ConnectionError("its process ended")
+                raise self._end()
             return answer.result(seconds)
         except TimeoutError:
             self._process.terminate()
@@ -99,4 +102,7 @@ class _Child:
         self.has_ended = True
         for waiting in list(self._waiting.values()):
             if not waiting.done():
-                waiting.set_exception(ConnectionError(f"its process ended with status {self._process.returncode}"))
+                waiting.set_exception(self._end())
+
+    def _end(self) -> ConnectionError:
+        return ConnectionError(f"its process ended with status {self._process.returncode}")

@@ -1,0 +1,1 @@
+"""What a runtime's plugin asks of a workspace: the gate, the notices to the agent, `/soul` and the messages."""
