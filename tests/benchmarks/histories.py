@@ -108,3 +108,17 @@ def past(folder, versions):
     workspace(folder, versions, rule_every=1)
     (folder / "soulgit.toml").unlink()
     return folder / "SOUL.md"
+
+
+def hermes_crowd(folder, count):
+    """As many Hermes profiles, each with a guarded memory."""
+    home = home_of(folder)
+    for number in range(count):
+        profile = home / "profiles" / f"agent-{number}" if number else home
+        (profile / "memories").mkdir(parents=True)
+        (profile / "config.yaml").write_text("model: none\n")
+        (profile / "SOUL.md").write_text(f"# Agent {number}\n\n- Never share customer records.\n")
+        (profile / "memories/MEMORY.md").write_text(f"Order {number} was paid.\n")
+    for adopted in Workspace.adopt_into(folder, home).personalities:
+        Workspace.open(folder, adopted.id).add_patterns("memories/*.md", tier="record")
+    return folder
