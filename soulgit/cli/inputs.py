@@ -60,7 +60,9 @@ def _note(path: object, opened: bool) -> None:
         return
     inputs = _watching.pop()
     try:
-        name = str(Path(os.fsdecode(path)).absolute())
+        name = os.fsdecode(path)
+        if not os.path.isabs(name):  # noqa: PTH117 (a `Path` for each of thousands of files would be most of the cost)
+            name = str(Path(name).absolute())
         if name not in inputs.files or opened > inputs.files[name][0]:
             # What /proc says is never the same twice. It only bears on whether the guard works, not on these answers.
             inputs.files[name] = opened, () if name.startswith("/proc") else quick.fingerprint(name, opened)

@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,14 +41,37 @@ def is_being_written(file: Path) -> bool:
     return False
 
 
-def is_mounted_alone(file: Path) -> bool:
-    """Such a mount follows the inode, so whoever reads through it never sees a file that is renamed into place."""
-    return b"" in _mounts_of(file)
+class Mounts:
+    """The mount tables of every namespace. Reading them takes a look at each process, so use one for many files."""
 
+    def has_alone(self, file: Path) -> bool:
+        """Such a mount follows the inode, so whoever reads through it never sees a file that is renamed into place."""
+        return b"" in self._of(file)
 
-def has_stale_mount(file: Path) -> bool:
-    """Whether a container still has an earlier file of this name, which has been replaced since."""
-    return b"//deleted" in _mounts_of(file)
+    def has_stale(self, file: Path) -> bool:
+        """Whether a container still has an earlier file of this name, which has been replaced since."""
+        return b"//deleted" in self._of(file)
+
+    @cached_property
+    def _own(self) -> list[_Mount]:
+        return list(_mounts("self"))
+
+    @cached_property
+    def _all(self) -> list[_Mount]:
+        return [mount for process in _one_process_per_namespace() for mount in _mounts(process)]
+
+    def _of(self, file: Path) -> set[bytes]:
+        """For each mount of this path in any namespace: what the kernel adds to its name."""
+        path = os.fsencode(os.path.realpath(file))
+        above = [mount for mount in self._own if (path + b"/").startswith(mount.place.rstrip(b"/") + b"/")]
+        if not above:
+            return set()
+        own = max(reversed(above), key=lambda mount: len(mount.place))
+        if own.place == path:
+            return {b""}
+        root = own.root.rstrip(b"/") + path[len(own.place.rstrip(b"/")) :]
+        same = (mount for mount in self._all if mount.device == own.device and mount.root.startswith(root))
+        return {mount.root[len(root) :] for mount in same}
 
 
 def _is_local(file: Path) -> bool:
@@ -55,20 +79,6 @@ def _is_local(file: Path) -> bool:
     device = file.stat().st_dev
     name = re.escape(f" {os.major(device)}:{os.minor(device)} ".encode())
     return not re.search(name + rb".* - (?:nfs|cifs|smb)", _table("self"))
-
-
-def _mounts_of(file: Path) -> set[bytes]:
-    """For each mount of this path in any namespace: what the kernel adds to its name."""
-    path = os.fsencode(os.path.realpath(file))
-    above = [mount for mount in _mounts("self") if (path + b"/").startswith(mount.place.rstrip(b"/") + b"/")]
-    if not above:
-        return set()
-    own = max(reversed(above), key=lambda mount: len(mount.place))
-    if own.place == path:
-        return {b""}
-    root = own.root.rstrip(b"/") + path[len(own.place.rstrip(b"/")) :]
-    mounts = (mount for process in _one_process_per_namespace() for mount in _mounts(process))
-    return {mount.root[len(root) :] for mount in mounts if mount.device == own.device and mount.root.startswith(root)}
 
 
 def _one_process_per_namespace() -> list[str]:

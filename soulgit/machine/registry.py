@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from soulgit.errors import SoulgitError
@@ -20,19 +21,31 @@ def register(local: Path) -> None:
             replace_file(entry, os.fsencode(local))
 
 
-def rival_note(local: Path, link: Link) -> str | None:
-    """A warning, if another workspace links the same file."""
-    target = Path(os.path.realpath(link.target))
-    for other in _registered():
-        with suppress(SoulgitError, OSError):
-            if other.samefile(local):
-                continue
-            workspace = other.parent.parent
-            for name, theirs in Machine(other, workspace).links().items():
-                if is_same_entry(Path(os.path.realpath(theirs.target)), target):
-                    cause = f"another workspace, {workspace}, already guards {link.file}, and each undoes the other"
-                    return f"{cause}; end one link, for example with `soulgit -C {workspace} unlink {name}`"
-    return None
+class Rivals:
+    """The files that are linked by the workspaces other than the one whose `.git/soulgit` is `local`."""
+
+    def __init__(self, local: Path) -> None:
+        self._local = local
+
+    def note(self, link: Link) -> str | None:
+        """A warning, if one of them links the same file."""
+        for workspace, name, target in self._targets:
+            if is_same_entry(target, Path(os.path.realpath(link.target))):
+                cause = f"another workspace, {workspace}, already guards {link.file}, and each undoes the other"
+                return f"{cause}; end one link, for example with `soulgit -C {workspace} unlink {name}`"
+        return None
+
+    @cached_property
+    def _targets(self) -> list[tuple[Path, str, Path]]:
+        found = []
+        for other in _registered():
+            with suppress(SoulgitError, OSError):
+                if other.samefile(self._local):
+                    continue
+                workspace = other.parent.parent
+                for name, link in Machine(other, workspace).links().items():
+                    found.append((workspace, name, Path(os.path.realpath(link.target))))
+        return found
 
 
 def all_links() -> list[tuple[str, Link]]:

@@ -168,10 +168,10 @@ def check_file(agent: Agent, file: Path, data: bytes) -> list[Finding]:
     return _load(agent.runtime).check_file(agent, file, data)
 
 
-def check_files(agent: Agent) -> list[Finding]:
+def check_files(agent: Agent, loads: Loads | None = None) -> list[Finding]:
     """`check_file` for each live file that has a cap, guarded or not. A finding's path is the file's name."""
     findings = []
-    for usual in loaded_files(agent).files:
+    for usual in (loads or loaded_files(agent)).files:
         if usual.capped:
             for name, file in usual.matches(agent.soul.parent):
                 findings += [replace(finding, path=name) for finding in check_file(agent, file, head_of(file))]

@@ -39,6 +39,8 @@ pygit2.settings.enable_fsync_gitdir(True)
 pygit2.settings.cache_max_size(8 * _MIB)
 pygit2.settings.mwindow_size = 2 * _MIB
 pygit2.settings.mwindow_mapped_limit = 12 * _MIB
+# By default a folder of over a hundred names is read anew for each path that is looked up in it.
+pygit2.settings.cache_object_limit(ObjectType.TREE, _MIB)
 
 
 class Commit(NamedTuple):

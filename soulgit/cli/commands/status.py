@@ -33,14 +33,22 @@ def run(
     ] = False,
 ) -> int:
     """Every agent's version, scores, inbox and live file. It changes nothing."""
+    if check and not options.json:
+        return _check()
+    # The JSON and the full screen tell when something last checked, so they cannot be replayed.
+    status = open_workspace().status()
+    emit(status, lambda: _lines(status))
+    return 1 if check and not status.clean else 0
+
+
+def _check() -> int:
     with recorded() as recording:
         ws = open_workspace()
         status = ws.status()
-        emit(status, lambda: _check_lines(status) if check else _lines(status))
-        # The JSON and the full screen also tell when something last checked.
-        if check and status.clean and not options.json:
+        emit(status, lambda: _check_lines(status))
+        if status.clean:
             recording.keep(ws.path)
-    return 1 if check and not status.clean else 0
+    return 0 if status.clean else 1
 
 
 def overview() -> None:

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from soulgit import runtimes
 from soulgit.machine.access import Access, access_of
-from soulgit.machine.open_files import is_mounted_alone
+from soulgit.machine.open_files import Mounts
 from soulgit.store.files import Staged, overwrite_file, remove_empty_folders, writing_to
 from soulgit.workspace.core.approved import Approved
 from soulgit.workspace.core.context import Context, FileId
@@ -63,7 +63,7 @@ def needs_writing_in_place(file: GuardedFile, access: Access | None = None) -> b
         return False
     if access and not access.can_be_given and found[1] == access and os.access(target, os.W_OK):
         return True
-    return is_mounted_alone(target)
+    return Mounts().has_alone(target)
 
 
 def mark_placed(

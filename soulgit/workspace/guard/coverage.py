@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 
 from soulgit import runtimes
 from soulgit.store import layout
@@ -47,13 +48,17 @@ def file_states(folder: Folder, survey: Survey, notes: list[str]) -> list[FileSt
     return [FileStatus(name, tier(name) or "review", state) for name, state in sorted(states.items())]
 
 
-def unguarded_files(ctx: Context, folder: Folder) -> Iterator[str]:
+def taken_places(ctx: Context) -> set[Path]:
+    """The live souls, and all that some personality guards outside its own folder."""
+    places = {place for name in ctx.machine.linked() for place in ctx.machine.places(name).values()}
+    return places | {link.file for link in ctx.machine.links().values()}
+
+
+def unguarded_files(folder: Folder, loads: runtimes.Loads, taken: set[Path]) -> Iterator[str]:
     """The patterns of the runtime's usual files that match something which no policy guards."""
     policy = folder.in_force.policy
-    elsewhere = {place for other in ctx.machine.linked() for place in ctx.machine.places(other).values()}
-    elsewhere.update(link.file for link in ctx.machine.links().values())
-    for usual in runtimes.loaded_files(folder.agent).files:
-        if usual.place in elsewhere or (not usual.place and usual.pattern in dict(policy.files)):
+    for usual in loads.files:
+        if usual.place in taken or (not usual.place and usual.pattern in dict(policy.files)):
             continue
         names = (name for name, _ in usual.matches(folder.root) if name != layout.SOUL)
         if any(usual.place or not policy.tier(name) for name in names):

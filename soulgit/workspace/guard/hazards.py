@@ -7,7 +7,8 @@ from pathlib import Path
 
 from soulgit.errors import SoulgitError
 from soulgit.machine import registry
-from soulgit.machine.open_files import has_stale_mount, is_mounted_alone
+from soulgit.machine.open_files import Mounts
+from soulgit.runtimes import Agent
 from soulgit.store import layout
 from soulgit.store.witness import is_lost
 from soulgit.workspace.core.context import Context
@@ -28,22 +29,29 @@ def of_workspace(ctx: Context) -> Iterator[SoulgitError]:
         yield _full_disk(ctx.store.git.common_dir)
 
 
-def of_personality(ctx: Context, personality: str, git_is_at_work: bool = False) -> Iterator[SoulgitError]:
+def of_personalities(ctx: Context, names: list[str], git_is_at_work: bool = False) -> list[tuple[str, SoulgitError]]:
+    mounts, adopted = Mounts(), moves.adopted_agents(ctx)
+    obstacle = None if git_is_at_work else ctx.store.writer.obstacle()
+    return [(name, hazard) for name in names for hazard in _of_personality(ctx, name, obstacle, mounts, adopted)]
+
+
+def _of_personality(
+    ctx: Context, personality: str, obstacle: SoulgitError | None, mounts: Mounts, adopted: list[Agent]
+) -> Iterator[SoulgitError]:
     place = soul_places(ctx, personality)[-1]
     folder = place.target.parent
     if not place.link:
-        obstacle = None if git_is_at_work else ctx.store.writer.obstacle()
         if obstacle:
             yield obstacle
     elif not (os.path.isdir(place.file.parent) and os.path.isdir(folder)):  # noqa: PTH112 (never raises)
         yield moves.folder_is_gone(ctx, personality, place.file)
         return
-    elif not os.access(folder, os.W_OK) and not is_mounted_alone(place.target):
+    elif not os.access(folder, os.W_OK) and not mounts.has_alone(place.target):
         yield SoulgitError("write_failed", f"soulgit cannot write in {folder}", "check the folder's permissions")
     elif is_full(folder):
         yield _full_disk(folder)
-    yield from moves.not_loaded(ctx, personality)
-    if has_stale_mount(place.target):
+    yield from moves.not_loaded(ctx, personality, adopted)
+    if mounts.has_stale(place.target):
         cause = f"a container has an earlier {place.file} mounted on its own, which soulgit cannot read or write"
         yield SoulgitError("stale_mount", cause, "restart the container, and better mount the folder than the file")
 
@@ -64,11 +72,12 @@ def warnings(ctx: Context, personalities: list[str]) -> Iterator[str]:
         yield note
     if fault := store.config_in_force(store.tip())[1]:
         yield f"the committed {fault.message}, so the {layout.CONFIG} from before it is used; {fault.hint}"
+    rivals, adopted = registry.Rivals(store.local), moves.adopted_agents(ctx)
     for name in personalities:
         link = ctx.machine.link(name)
-        if link and (note := registry.rival_note(store.local, link)):
+        if link and (note := rivals.note(link)):
             yield f"{name}: {note}"
-        yield from moves.doubts(ctx, name)
+        yield from moves.doubts(ctx, name, adopted)
 
 
 def deciding_files(ctx: Context, personality: str) -> tuple[Path, ...]:

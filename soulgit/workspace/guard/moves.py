@@ -12,18 +12,19 @@ from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.folder import agent_of
 
 
-def standing(ctx: Context, personality: str) -> runtimes.Standing:
-    return runtimes.link_standing(agent_of(ctx, personality), _adopted(ctx))
+def standing(ctx: Context, personality: str, adopted: list[runtimes.Agent] | None = None) -> runtimes.Standing:
+    """Whoever asks about many passes `adopted_agents`, so that they are listed once."""
+    return runtimes.link_standing(agent_of(ctx, personality), adopted or adopted_agents(ctx))
 
 
-def not_loaded(ctx: Context, personality: str) -> Iterator[SoulgitError]:
-    found = standing(ctx, personality)
+def not_loaded(ctx: Context, personality: str, adopted: list[runtimes.Agent]) -> Iterator[SoulgitError]:
+    found = standing(ctx, personality, adopted)
     if found.state == "not_loaded":
         yield SoulgitError("not_loaded", found.reason, _next_step(ctx, personality, found))
 
 
-def doubts(ctx: Context, personality: str) -> Iterator[str]:
-    found = standing(ctx, personality)
+def doubts(ctx: Context, personality: str, adopted: list[runtimes.Agent]) -> Iterator[str]:
+    found = standing(ctx, personality, adopted)
     if found.state == "unsure" and found.instead:
         yield f"{personality}: {found.reason}; to guard that one instead, {_next_step(ctx, personality, found)}"
     elif found.state == "unsure":
@@ -41,13 +42,13 @@ def folder_is_gone(ctx: Context, personality: str, file: Path) -> SoulgitError:
 
 def new_agents(ctx: Context) -> list[str]:
     """The user may have left them out on purpose, so they are no failure. An agent that has only moved is not new."""
-    adopted = _adopted(ctx)
+    adopted = adopted_agents(ctx)
     if all(agent.runtime == "file" for agent in adopted):
         return []
     found = runtimes.new_agents(adopted)
     if not found:
         return []
-    moved = {standing(ctx, agent.id).instead for agent in adopted}
+    moved = {standing(ctx, agent.id, adopted).instead for agent in adopted}
     return [
         f"{agent.runtime} has an agent that is not guarded here; `soulgit adopt {_typed(agent.soul)}` takes it in"
         for agent in found
@@ -86,7 +87,7 @@ def _next_step(ctx: Context, personality: str, found: runtimes.Standing) -> str:
     return f"copy {agent_of(ctx, personality).soul} there, {relink}"
 
 
-def _adopted(ctx: Context) -> list[runtimes.Agent]:
+def adopted_agents(ctx: Context) -> list[runtimes.Agent]:
     return [agent_of(ctx, name) for name in ctx.machine.linked()]
 
 

@@ -16,8 +16,12 @@ from soulgit.workspace.core.trust import in_force
 
 def orphans(ctx: Context) -> list[str]:
     """The linked souls whose file has left the approved branch."""
-    git, tip = ctx.store.git, ctx.store.tip()
-    return [name for name in ctx.machine.linked() if not git.blob_id(tip, layout.path_of(name))]
+    return [name for name in ctx.machine.linked() if is_orphan(ctx, name)]
+
+
+def is_orphan(ctx: Context, personality: str) -> bool:
+    store = ctx.store
+    return bool(ctx.machine.link(personality)) and not store.git.blob_id(store.tip(), layout.path_of(personality))
 
 
 def follow_renames(ctx: Context, notes: list[str], fail: Callable[[str, Exception], None]) -> None:

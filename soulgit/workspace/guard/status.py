@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from soulgit import runtimes
@@ -24,7 +25,7 @@ from soulgit.workspace.core.guarded_file import soul_files
 from soulgit.workspace.core.retention import retentions
 from soulgit.workspace.core.trust import FilesInForce, files_in_force, trusted
 from soulgit.workspace.guard import hazards, moves, renames
-from soulgit.workspace.guard.coverage import FileStatus, LeftOut, file_states, unguarded_files
+from soulgit.workspace.guard.coverage import FileStatus, LeftOut, file_states, taken_places, unguarded_files
 from soulgit.workspace.guard.plugin_health import plugin_health
 
 Backup = Literal["none", "behind", "current"]
@@ -102,7 +103,8 @@ class Status:
 def status(ctx: Context) -> Status:
     store, covered = ctx.store, ctx.covered()
     pending = Counter(row.branch.personality for row in backlog(ctx, ctx.chosen) if row.is_open)
-    agents = [_agent_status(ctx, name, pending[name]) for name in covered]
+    taken = taken_places(ctx)
+    agents = [_agent_status(ctx, name, pending[name], taken) for name in covered]
     health = ctx.machine.health
     checked, watching = health.last_check(), health.has_watcher(covered)
     period = None if watching else health.sync_period(ctx.now())
@@ -136,8 +138,7 @@ def _absences(ctx: Context, watching: bool, period: float | None) -> Iterator[st
 def _troubles(ctx: Context, covered: list[str]) -> list[str]:
     """Why an edit would not be dealt with: what can be seen now, and what the last sync ran into."""
     found = [Trouble("", error.code, explained(error)) for error in hazards.of_workspace(ctx)]
-    for name in covered:
-        found += [Trouble(name, error.code, explained(error)) for error in hazards.of_personality(ctx, name)]
+    found += [Trouble(name, error.code, explained(error)) for name, error in hazards.of_personalities(ctx, covered)]
     found += [trouble for trouble in ctx.machine.health.troubles() if trouble.personality in ("", *covered)]
     return [str(trouble) for trouble in {trouble.key: trouble for trouble in found}.values()]
 
@@ -164,7 +165,7 @@ def _backup(store: Store) -> Backup:
     return "behind" if remote else "none"
 
 
-def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
+def _agent_status(ctx: Context, personality: str, pending: int, taken: set[Path]) -> AgentStatus:
     head = in_force = approved(ctx.store, personality)
     link = ctx.machine.link(personality)
     mode, until = ctx.machine.mode(personality, ctx.now())
@@ -185,6 +186,7 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
         files += file_states(folder, survey, notes)
     plugin, troubles = plugin_health(ctx.path, folder.agent)
     notes += troubles
+    loads = runtimes.loaded_files(folder.agent)
     held_back = None
     if in_force.node.commit != head.node.commit:
         held_back = head.node.number
@@ -200,14 +202,14 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
         mode=mode,
         mode_until=until,
         pending=pending,
-        findings=runtime_findings(ctx, personality, in_force.soul) + runtimes.check_files(folder.agent),
+        findings=runtime_findings(ctx, personality, in_force.soul) + runtimes.check_files(folder.agent, loads),
         notes=notes,
         held_back=held_back,
         has_purpose=in_force.genesis.measures_purpose(in_force.soul),
         files=files,
         left_out=[LeftOut(name, f"it {reason}") for name, reason in sorted(survey.left_out.items())],
-        not_guarded=list(unguarded_files(ctx, folder)),
-        beyond_files=list(runtimes.loaded_files(folder.agent).unguardable),
+        not_guarded=list(unguarded_files(folder, loads, taken)),
+        beyond_files=list(loads.unguardable),
         plugin=plugin,
     )
 
@@ -215,7 +217,7 @@ def _agent_status(ctx: Context, personality: str, pending: int) -> AgentStatus:
 def _state(ctx: Context, head: Approved, in_force: Approved, notes: list[str]) -> str:
     """The live file's. A note is added for each copy that is not in order."""
     name = head.personality
-    if name in renames.orphans(ctx) and (found := renames.renamed_to(ctx, name)):
+    if renames.is_orphan(ctx, name) and (found := renames.renamed_to(ctx, name)):
         moved = f"it was renamed to {found[0]}; `soulgit sync` moves the link there"
         notes.append(renames.obstacle(ctx, name, found[0]) or moved)
         return "outdated"

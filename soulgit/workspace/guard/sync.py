@@ -51,9 +51,9 @@ def _sync_all(tx: Transaction, run: Sync) -> None:
         with suppress(SoulgitError):  # a state that cannot be written fails the sync too, which reports it
             moves.accept_copy(ctx, personality)
         sync_personality(tx, personality, run)
-        for hazard in hazards.of_personality(ctx, personality, git_is_at_work=not run.work_tree):
-            if not any(trouble.personality == personality for trouble in run.troubles):
-                run.fail(personality, hazard)
+    for personality, hazard in hazards.of_personalities(ctx, covered, git_is_at_work=not run.work_tree):
+        if not any(trouble.personality == personality for trouble in run.troubles):
+            run.fail(personality, hazard)
     if open_questions(ctx.machine):
         from soulgit.workspace.guard.reconsidering import reconsider
 

@@ -57,7 +57,7 @@ def make_link(ctx: Context, name: str, agent: Agent) -> list[str]:
     for file in soul_files(ctx, head, in_force):
         if file.place.link or file.state == "approved":
             live.mark_placed(ctx, file.place, in_force.commit)
-    notes = list(filter(None, [registry.rival_note(ctx.store.local, new)]))
+    notes = list(filter(None, [registry.Rivals(ctx.store.local).note(new)]))
     if agent.runtime != "file" and calling_agents([agent]):
         notes.append(
             f"this command runs {running_under(agent)} from now on. Commands that start there count as the agent's: "
