@@ -9,6 +9,8 @@ from datetime import UTC, datetime, timedelta
 from soulgit import Workspace
 from soulgit.soul.edit import add_rule, replace_rule, set_reflection_line
 from soulgit.soul.stamps import stamp
+from soulgit.store.config import with_policies
+from soulgit.store.patterns import Policy
 from soulgit.store.trailers import Trailers
 
 VERBS = ["Check", "Record", "Explain", "Confirm", "Review", "Report", "File", "Compare", "Summarise", "Flag"]
@@ -103,13 +105,6 @@ def home_of(folder):
     return folder.with_name(f"{folder.name}-home") / ".hermes"
 
 
-def past(folder, versions):
-    """Someone else's repository, whose soul edits a rule in each version."""
-    workspace(folder, versions, rule_every=1)
-    (folder / "soulgit.toml").unlink()
-    return folder / "SOUL.md"
-
-
 def hermes_crowd(folder, count):
     """As many Hermes profiles, each with a guarded memory."""
     home = home_of(folder)
@@ -119,6 +114,9 @@ def hermes_crowd(folder, count):
         (profile / "config.yaml").write_text("model: none\n")
         (profile / "SOUL.md").write_text(f"# Agent {number}\n\n- Never share customer records.\n")
         (profile / "memories/MEMORY.md").write_text(f"Order {number} was paid.\n")
-    for adopted in Workspace.adopt_into(folder, home).personalities:
-        Workspace.open(folder, adopted.id).add_patterns("memories/*.md", tier="record")
+    names = [adopted.id for adopted in Workspace.adopt_into(folder, home).personalities]
+    config, policy = folder / "soulgit.toml", Policy((("memories/*.md", "record"),))
+    config.write_bytes(with_policies(config.read_bytes(), dict.fromkeys(names, policy)))
+    subprocess.run(["git", "-C", folder, "commit", "-qanm", "guard each memory"], check=True)
+    Workspace.open(folder).sync()
     return folder

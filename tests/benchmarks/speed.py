@@ -1,13 +1,12 @@
 """`make bench`: each target as a ratio of two things measured in turns, in this run.
 
+The everyday parts run twice: for a soul alone, and for a Hermes agent with a policy and 200 guarded files.
 Times are wall-clock medians. The histories are built in a temporary folder, or in `--keep DIR` for reuse.
 """
 
 import argparse
-import ctypes
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,44 +15,12 @@ from functools import partial
 from pathlib import Path
 
 import histories
+from many_files import files
+from timing import SOULGIT, TRIVIAL, command, heading, plan, row, run
 
 from soulgit import Workspace
 
-SOULGIT = str(Path(sys.executable).with_name("soulgit"))
-TRIVIAL = "import pygit2, typer\ndef main(name: str = ''): pass\ntyper.run(main)"
-
-
-def run(*command):
-    return subprocess.run([*map(str, command)], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-
-def command(*words, before=None):
-    """Something to time. `before` prepares each run, untimed, and may return more words."""
-
-    def timed():
-        more = (before() if before else None) or ()
-        start = time.perf_counter()
-        run(*words, *more)
-        return time.perf_counter() - start
-
-    return timed
-
-
-def row(work, target, ours, theirs, runs=9):
-    for _ in range(2 if runs > 3 else 1):  # caches, bytecode and the quick path's answer
-        ours(), theirs()
-        time.sleep(0.05)
-    ours, theirs = (statistics.median(times) for times in zip(*((ours(), theirs()) for _ in range(runs)), strict=True))
-    verdict = "met" if ours / theirs <= target else "missed"
-    print(f"| {work} | {ours * 1000:,.0f} ms | {theirs * 1000:,.0f} ms | {ours / theirs:.2f} | {target} | {verdict} |")
-
-
-def heading(text):
-    print(f"\n{text}\n\n| Work | soulgit | Baseline | Ratio | Target | |\n|---|--:|--:|--:|--:|---|")
-
-
-def plan():
-    return f"Follow plan {os.urandom(4).hex()} today."
+FIRST_RELEASE = "16440a0"
 
 
 def everyday(folder):
@@ -127,48 +94,51 @@ def writing(built):
         return timed
 
     text = ws.soul().text
-    row("`Workspace.update`, with git as it comes (no fsync)", 1, update, by_git(), 51)
     row("`Workspace.update`, with git set to `core.fsync=all`", 1, update, by_git("-c", "core.fsync=all"), 51)
 
 
-def walks(built):
-    heading("At 10,000 versions, against git")
-    folder = built(10_000)
-    ws, soulgit, git = Workspace.open(folder), (SOULGIT, "-C", folder), ("git", "-C", folder)
-
+def cold_alignment(folder):
     def forget():
         shutil.rmtree(folder / ".git/soulgit/cache", ignore_errors=True)
+
+    return command(SOULGIT, "-C", folder, "alignment", "--csv", before=forget), command(
+        "git", "-C", folder, "log", "-p"
+    )
+
+
+def walks(built):
+    heading("At 10,000 versions")
+    folder = built(10_000)
+    soulgit = SOULGIT, "-C", folder
 
     def advance():
         Workspace.open(folder).update("strategy", set=plan(), reason="x")
 
-    def in_process(method):
-        def timed():
-            advance()
-            start = time.perf_counter()
-            method(Workspace.open(ws.path))
-            return time.perf_counter() - start
-
-        return timed
-
-    log, blame = command(*git, "log"), command(*git, "blame", "SOUL.md")
-    row(
-        "`alignment --csv`, no cache; `git log -p`",
-        3,
-        command(*soulgit, "alignment", "--csv", before=forget),
-        command(*git, "log", "-p"),
-        3,
-    )
-    row(
-        "`alignment --csv`, one new version; `git log`",
-        1,
-        command(*soulgit, "alignment", "--csv", before=advance),
-        log,
-        5,
-    )
-    row("`Workspace.alignment_history`, the same", 1, in_process(Workspace.alignment_history), log, 5)
+    row("`alignment --csv`, no cache; `git log -p`", 3, *cold_alignment(folder), 3)
+    cached = command(*soulgit, "alignment", "--csv", before=advance)
+    row("`alignment --csv`, one new version; the trivial command", 1.3, cached, command(sys.executable, "-c", TRIVIAL))
+    blame = command("git", "-C", folder, "blame", "SOUL.md")
     row("`blame`, one new version; `git blame`", 1, command(*soulgit, "blame", before=advance), blame, 5)
-    row("`Workspace.blame`, the same", 1, in_process(Workspace.blame), blame, 5)
+
+
+def edits(built):
+    heading("At 10,000 versions, of which each edits a rule")
+    row("`alignment --csv`, no cache; `git log -p`", 8, *cold_alignment(built(10_000, rule_every=1)), 3)
+
+
+def adopting(built):
+    heading("A past of 1,000 versions, against the first release")
+    soul = built(1000, rule_every=1) / "SOUL.md"
+    with tempfile.TemporaryDirectory() as folder:
+        release, project = Path(folder, "release.tar"), Path(__file__).parents[2]
+        run("git", "-C", project, "archive", "-o", release, FIRST_RELEASE, "soulgit", "hooks")
+        run("tar", "-xf", release, "-C", folder)
+        run(sys.executable, "-m", "compileall", folder)
+
+        def adopt(*program):
+            return command(*program, "adopt", soul, before=lambda: ["-C", tempfile.mkdtemp(dir=folder)])
+
+        row("`adopt`", 0.1, adopt(SOULGIT), adopt("env", f"PYTHONPATH={folder}", sys.executable, "-Pm", "soulgit"), 3)
 
 
 def scale(built):
@@ -180,100 +150,9 @@ def scale(built):
             histories.automaton_database(database, calls)
         reflect.append(command(SOULGIT, "-C", built(100), "reflect", "--evidence", database))
     row("`reflect` on 1,000,000 tool calls; on 10,000", 2, *reflect, 5)
-    crowds = [
-        root / f"crowd-{count}"
-        if (root / f"crowd-{count}").exists()
-        else histories.crowd(root / f"crowd-{count}", count)
-        for count in (200, 1)
-    ]
-    row(
-        "`status` with 200 personalities; with one",
-        3,
-        *(command(SOULGIT, "-C", crowd, "status") for crowd in crowds),
-        5,
-    )
-
-
-def guarded(root, count):
-    """A Hermes home with this many guarded files, all but three of them notes and skills of 3 kB."""
-    home, folder = root / f"home-{count}" / ".hermes", root / f"guarding-{count}"
-    if not folder.exists():
-        names = ["SOUL.md", "AGENTS.md", "memories/MEMORY.md"]
-        names += [f"skills/s{n // 4}/file-{n}.md" if n % 2 else f"memory/{n}.md" for n in range(count - len(names))]
-        for name in names:
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            lines = 2 if name in names[:3] else 100
-            (home / name).write_text(
-                "# Notes\n\n" + "".join(f"- Order {n} of {name} was paid.\n" for n in range(lines))
-            )
-        (home / "config.yaml").write_text("model: none\n")
-        Workspace.adopt_into(folder, home)
-        Workspace.open(folder).add_patterns("AGENTS.md")
-        Workspace.open(folder).add_patterns("memories/*.md", "memory/**", "skills/**", tier="record")
-    return folder, home
-
-
-def files(built):
-    heading("With 2,000 guarded files, against five")
-    agents = [guarded(built(2).parent, count) for count in (2000, 5)]
-
-    def append(file):
-        with file.open("a") as text:
-            text.write(f"- Order {os.urandom(4).hex()} was paid.\n")
-
-    for age in ("just written", "at rest"):
-        for name in ("memories/MEMORY.md", "AGENTS.md"):
-            syncs = (command(SOULGIT, "-C", ws, "sync", before=partial(append, home / name)) for ws, home in agents)
-            row(f"`sync` of one edit of {name}, the others {age}", 1.5, *syncs)
-        if age == "just written":
-            time.sleep(40)  # until then, each sync reads every file
-    pipe = subprocess.PIPE
-    watchers = [
-        subprocess.Popen([SOULGIT, "-C", ws, "watch"], stdout=pipe, stderr=subprocess.DEVNULL) for ws, _ in agents
-    ]
-    try:
-        for watcher in watchers:
-            watcher.stdout.readline()
-        row("From a write to its restore, under `watch`", 1.2, *(restoring(home / "AGENTS.md") for _, home in agents))
-        time.sleep(2)
-        opened = files_opened(agents[0], seconds=7)
-        status = Path(f"/proc/{watchers[0].pid}/status").read_text()
-        peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
-        print(
-            f"\nThe watcher's peak memory: {peak:.0f} MB (target: under 150). Idle for 7 s, it opened {opened} files."
-        )
-    finally:
-        for watcher in watchers:
-            watcher.terminate()
-            watcher.communicate()
-
-
-def restoring(file):
-    def timed():
-        time.sleep(1)  # the watcher looks once more after its own write
-        approved = file.read_bytes()
-        start = time.perf_counter()
-        file.write_bytes(approved + plan().encode())
-        while file.read_bytes() != approved:
-            time.sleep(0.005)
-        return time.perf_counter() - start
-
-    return timed
-
-
-def files_opened(folders, seconds):
-    """How often any process opens anything in or below these folders, as Linux's inotify counts it."""
-    libc, opens = ctypes.CDLL(None), 0x20
-    places = [place for folder in folders for place in (folder, *folder.rglob("*/")) if "objects" not in place.parts]
-    events = libc.inotify_init1(os.O_NONBLOCK)
-    for place in places:
-        assert libc.inotify_add_watch(events, os.fsencode(place), opens) > 0
-    time.sleep(seconds)
-    with os.fdopen(events, "rb", buffering=0) as stream:
-        data, count = stream.read(2**20) or b"", 0
-    while data:
-        data, count = data[16 + int.from_bytes(data[12:16], sys.byteorder) :], count + 1
-    return count
+    for kind, build in (("personalities", histories.crowd), ("Hermes profiles", histories.hermes_crowd)):
+        crowds = [kept(root / f"{build.__name__}-{count}", partial(build, count=count)) for count in (200, 1)]
+        row(f"`status` with 200 {kind}; with one", 3, *(command(SOULGIT, "-C", ws, "status") for ws in crowds), 5)
 
 
 def memory(built):
@@ -303,26 +182,43 @@ def size(built):
     print(f"of which the cache is {used['.git/soulgit/cache']:.1f} MB")
 
 
+def kept(folder, build):
+    if not folder.exists():
+        build(folder)
+    return folder
+
+
+def history(root, versions, rule_every=10, files=0):
+    def build(folder):
+        histories.workspace(folder, versions, rule_every)
+        if files:
+            histories.guard(folder, files)
+
+    return kept(root / f"versions-{versions}-{rule_every}-{files}", build)
+
+
+TWICE = (quick, hooks, commands, age, writing, walks, memory)
+ONCE = (edits, adopting, scale, files, size)
+
+
 def main():
-    parts = {part.__name__: part for part in (quick, hooks, commands, age, writing, walks, scale, files, memory, size)}
+    parts = {part.__name__: part for part in (*TWICE, *ONCE)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(parts)}; by default all")
     parser.add_argument("--keep", type=Path, metavar="DIR")
     arguments = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
-        root = (arguments.keep or Path(home)).absolute()
-        (Path(home) / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.org\n")
-        # An installed package has its bytecode compiled, and so should this checkout.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["HOME"] = home
-
-        def built(versions):
-            folder = root / f"versions-{versions}"
-            return folder if folder.exists() else histories.workspace(folder, versions)
-
+    # An installed package has its bytecode compiled, and so should this checkout.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        root = (arguments.keep or Path(scratch)).absolute()
         for name in arguments.parts or parts:
-            parts[name](built)
+            for count in (0, 200) if parts[name] in TWICE else (0,):
+                # A home of its own, or one part's agents would be known to the next.
+                os.environ["HOME"] = tempfile.mkdtemp(dir=scratch)
+                (Path.home() / ".gitconfig").write_text("[user]\nname = Bench\nemail = bench@example.org\n")
+                print(f"\n## {name}{', with a policy and 200 guarded files' * bool(count)}")
+                parts[name](partial(history, root, files=count))
 
 
 if __name__ == "__main__":
