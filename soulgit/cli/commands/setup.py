@@ -57,6 +57,8 @@ def run(
             reflect = _agrees("Reflect daily? Its own model, at your cost, reads your chats and suggests rules.", False)
         plan = set_up(owners=owners, reflect=reflect, dry_run=True)
         out(["", *_steps(plan), ""])
+        warn(plan.notes)
+        warn(plan.problems, "error")
         is_agreed = _agrees("Go ahead?", True)
     except EOFError:
         is_agreed = False
@@ -86,7 +88,10 @@ def _ask_owners(plan: "Setup") -> list[str]:
         return chosen
     out(["An owner's harmless wishes are kept without asking, and only an owner can approve from chat."])
     for owner in plan.suggested_owners:
-        if _agrees(f"Is {owner.id} you? ({owner.source})", owner.assumed):
+        question = f"Is {owner.id} you? ({owner.source})"
+        if owner.id == "cli":
+            question = "Is it you who talks to the agent in this machine's terminal?"
+        if _agrees(question, owner.assumed):
             chosen.append(owner.id)
     while set(chosen) <= {"cli"}:
         typed = input("Your id in chat, such as telegram:1001 (Enter for none): ").strip()

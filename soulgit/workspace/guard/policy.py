@@ -25,7 +25,7 @@ from soulgit.workspace.guard.enforcing import sync_personality
 from soulgit.workspace.guard.run import Sync
 
 _NAMED = 10
-_NEW_FORMAT = "this workspace now has format 2, which soulgit 0.1 refuses to open; upgrade every machine that uses it"
+NEW_FORMAT = "this workspace now has format 2, which soulgit 0.1 refuses to open; upgrade every machine that uses it"
 
 
 @dataclass(frozen=True)
@@ -152,7 +152,7 @@ def _change(
     placements.update(folder.key, symlinks={**placements.get(folder.key).symlinks, **symlinks})
     Folder(ctx, name, files_in_force(ctx, now)).note_in_order(files)
     if head.config.format < 2:
-        notes.append(_NEW_FORMAT)
+        notes.append(NEW_FORMAT)
         if hooks.are_installed(ctx.store.git):
             hooks.install(ctx.store.git)  # an earlier release's hooks look at souls alone
     ctx.emit(Event("setting", name, rfc3339(ctx.now()), f"{name}: the policy was changed: {what}"))

@@ -72,14 +72,14 @@ def guard_usual_files(plan: Plan, agent: Agent) -> None:
             details.append(f"{meaning}: {', '.join(patterns)}")
 
     def add(ctx: Context) -> None:
-        plan.report.notes.extend(f"{agent.id}: {note}" for note in add_patterns(ctx, (), None).notes)
+        plan.add_notes(agent.id, add_patterns(ctx, (), None).notes)
 
     plan.do_once("files", agent.id, "guard the files that it loads beside its soul", add, details)
 
 
 def allow_owner(plan: Plan, agent: Agent) -> None:
     def allow(ctx: Context) -> None:
-        plan.report.notes.extend(f"{agent.id}: {note}" for note in set_allowed(ctx, "owner", True).notes)
+        plan.add_notes(agent.id, set_allowed(ctx, "owner", True).notes)
 
     if agent.runtime != "file" and plan.report.owners:
         what = "keep what an owner asks for in a direct chat, unless it weakens a rule"

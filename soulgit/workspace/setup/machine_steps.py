@@ -19,6 +19,7 @@ from soulgit.workspace.setup.report import State, SuggestedOwner
 from soulgit.workspace.watch.service import install_with
 
 START_SECONDS = 8.0
+CHAT_SECONDS = 8.0
 DELIVERY_SECONDS = 15.0
 _REFLECTING = {"--reflect": "1d", "--model": "runtime"}
 
@@ -130,9 +131,15 @@ def _send(plan: Plan, ctx: Context, agents: list[Agent], with_chat: list[str]) -
     if failures:
         hint = f"it is tried again until it works; check the setting with `{plan.program} config`"
         raise SoulgitError("not_sent", "; ".join(failures), hint)
-    if with_chat:
-        plan.report.notes.append("the test message comes to your direct chat once the gateway has loaded the plugin")
-    return None
+    is_just_installed = any(step.kind == "plugin" and step.state == "done" for step in plan.report.steps)
+    chats = list(filter(None, map(outbox.chat, with_chat)))
+    if _comes_true(lambda: not any(chat.count() for chat in chats), 0 if is_just_installed else CHAT_SECONDS):
+        return None
+    reasons = [reason for chat in chats if (reason := chat.failure(began))]
+    plan.report.notes.extend(f"the test message was not sent to your chat: {reason}" for reason in reasons)
+    if not reasons:
+        plan.then("look in your direct chat: the test message comes once the gateway runs with the plugin")
+    return "left"
 
 
 @transaction

@@ -10,6 +10,7 @@ from soulgit.machine.folders import program_for
 from soulgit.machine.state import Machine
 from soulgit.results import explained
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.guard.policy import NEW_FORMAT
 from soulgit.workspace.setup.installing import journal_of
 from soulgit.workspace.setup.report import Kind, Setup, SetupStep, State
 
@@ -52,6 +53,10 @@ class Plan:
             return
         with self.ctx.store.writer.locked(), journal_of(self.workspace).edit() as noted:
             noted["steps"] = sorted({*noted.get("steps", ()), self._mark(kind, personality)})
+
+    def add_notes(self, personality: str, notes: Sequence[str]) -> None:
+        """The new format is told of beforehand, and only where there was an older one."""
+        self.report.notes.extend(f"{personality}: {note}" for note in notes if note != NEW_FORMAT)
 
     def fail(self, personality: str, error: SoulgitError) -> None:
         self.report.problems.append(": ".join(filter(None, [personality, explained(error)])))

@@ -43,6 +43,9 @@ def set_up(
     if not agents:
         return plan.report
 
+    had_format_1 = ctx and not adoption.created and ctx.store.config(ctx.store.tip()).format < 2
+    if had_format_1 and any(agent.runtime != "file" for agent in agents):
+        plan.report.notes.append("setup gives the workspace format 2, which soulgit 0.1 refuses to open on any machine")
     # The skill comes before the patterns, so that it is among the first versions.
     with_chat = agent_steps.install_plugins(plan, agents)
     machine_steps.set_owners(plan, agents, owners)
@@ -83,7 +86,7 @@ def _note_adoption(plan: Plan, adoption: Adoption, request: Request) -> list[Age
     by_file = {str(agent.soul): agent for agent in request.agents}
     for adopted in adoption.personalities:
         plan.note("adopt", adopted.id, _state(adopted, adoption.dry_run), _adopting(adopted))
-        plan.report.notes.extend(f"{adopted.id}: {note}" for note in adopted.notes)
+        plan.add_notes(adopted.id, adopted.notes)
     return [replace(by_file[adopted.live_file], id=adopted.id) for adopted in adoption.personalities]
 
 

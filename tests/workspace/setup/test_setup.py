@@ -23,6 +23,7 @@ def systemctl(put, home, monkeypatch):
     program.chmod(0o755)
     monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
     monkeypatch.setattr(machine_steps, "START_SECONDS", 0)
+    monkeypatch.setattr(machine_steps, "CHAT_SECONDS", 0)
     return program
 
 
@@ -48,7 +49,8 @@ def test_one_command_does_all_of_it_as_the_dry_run_said(hermes, home, secret, mo
     assert contents(home) == before and set(states(plan).values()) == {"planned"}
     done = Workspace.set_up()
     assert [(s.what, s.details) for s in done.steps] == [(s.what, s.details) for s in plan.steps]
-    assert set(states(done).values()) == {"done"} and not done.problems
+    assert [kind for kind, state in states(done).items() if state != "done"] == ["message"], "no gateway has taken it"
+    assert not done.problems and not done.notes
     shown = " ".join(detail for step in plan.steps for detail in step.details)
     assert all(path.name in shown for path, data in contents(hermes).items() if data and data != before.get(path))
 
