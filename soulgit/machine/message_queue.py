@@ -79,6 +79,11 @@ class MessageQueue(Spool):
                 pace.busy_until = time.time() + min(2 ** min(pace.failures, 16), _LONGEST_RETRY_SECONDS)
             pace.failures += 1
 
+    def withdraw(self, key: str) -> None:
+        """Drop news that is no longer true, if it has not gone yet."""
+        with suppress(SoulgitError, OSError):
+            _remove({file: news for file, news in self._waiting().items() if news.key == key})
+
     def due_in(self) -> float | None:
         """In how many seconds `take` has a message; less than 0 if it is overdue. None if nothing waits."""
         waiting = self._waiting()
@@ -119,6 +124,8 @@ def news_in(data: bytes | str) -> News:
 def _wait(waiting: dict[Path, News], pace: _Pace) -> float:
     now, oldest, newest = time.time(), _came(min(waiting)), _came(max(waiting))
     due = min(newest + SETTLE_SECONDS, oldest + _LONGEST_SETTLE_SECONDS)
+    if any(news.may_be_withdrawn for news in waiting.values()):
+        due = oldest + _LONGEST_SETTLE_SECONDS
     if len(pace.told) == _FLOOD_COUNT and oldest - pace.told[0] < _FLOOD_SECONDS:
         due = min(newest + _FLOOD_SETTLE_SECONDS, oldest + _LONGEST_FLOOD_SECONDS)
     if all(news.is_repeat for news in waiting.values()):

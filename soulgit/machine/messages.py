@@ -28,6 +28,8 @@ class News:
     is_repeat: bool = False
     """The creator has heard of this text before."""
     quotes_held_text: bool = False
+    may_be_withdrawn: bool = False
+    """The turn that made the edit is still running, and its record may yet show that an owner asked."""
 
 
 def message_of(news: Sequence[News]) -> str:

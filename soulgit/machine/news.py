@@ -15,13 +15,10 @@ from soulgit.machine.phone import pages_url
 from soulgit.machine.state import Machine
 from soulgit.policy.cause import Cause, Details
 from soulgit.policy.telling import told
+from soulgit.policy.turns import UNRECORDED
 from soulgit.results import Event, Proposal, Version, duration
 
 _CHANGES_SHOWN = 3
-
-
-def weakens(summary: Sequence[str], paths: Sequence[str]) -> bool:
-    return any(_parts(line, paths)[1] == "weakens" for line in summary[:1])
 
 
 class Reporter:
@@ -67,6 +64,8 @@ class Reporter:
             lines.append(self._cause_line(cause, self._details_of(cause, proposal)))
         if proposal.reason and not is_edit:
             lines.append(f'Stated reason: "{defused(proposal.reason, 120)}"')
+        if proposal.repeats and is_open:
+            lines.append("You rejected some of this before.")
         if proposal.state == "blocked":
             lines.append(f"It cannot be approved as it is: {defused(proposal.problems[0], 160)}")
         return News(
@@ -76,9 +75,10 @@ class Reporter:
             self._decision(proposal) if is_open else "",
             self._listing(event.personality),
             kind="waiting" if is_open else "other",
-            is_grave=is_open and weakens(proposal.summary, proposal.paths),
+            is_grave=is_open and proposal.flag == "weakens",
             is_repeat=(event.count or 0) > 1,
             quotes_held_text=True,
+            may_be_withdrawn=event.cause is not None and UNRECORDED in event.cause.read,
         )
 
     def _of_version(self, event: Event, version: Version) -> News:
@@ -96,7 +96,7 @@ class Reporter:
             self._undo(version),
             self._listing(event.personality),
             kind="kept",
-            is_grave=weakens(version.summary, version.paths),
+            is_grave=any(line.startswith("!") for line in lines),
         )
 
     def _details_of(self, cause: Cause, proposal: Proposal) -> Details | None:

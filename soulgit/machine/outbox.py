@@ -116,6 +116,12 @@ class Outbox:
             elif news and self._is_for(channel, event):
                 channel.add(json.dumps(asdict(news)))
 
+    def withdraw(self, proposal: str) -> None:
+        """It waits no longer, so a message that has not gone yet would only mislead. Events stay."""
+        for channel in self._channels():
+            if isinstance(channel.spool, MessageQueue):
+                channel.spool.withdraw(proposal)
+
     def waiting(self) -> int:
         return sum(channel.spool.count() for channel in self._channels())
 
@@ -234,8 +240,9 @@ class Outbox:
             own.name, own.url = f"notify-url {shown}", urls[index] if index < len(urls) else None
         gateways: dict[tuple[str, str], list[str]] = {}
         for name, link in state.get("links", {}).items():
-            if name in state.get("chats", {}):
-                gateways.setdefault((link["runtime"], link["home"]), []).append(name)
+            if gateway := state.get("chats", {}).get(name):
+                home = gateway if isinstance(gateway, str) else link["home"]
+                gateways.setdefault((link["runtime"], home), []).append(name)
         for (runtime, home), names in gateways.items():
             own = channel(f"chat-{runtime}-{zlib.crc32(os.fsencode(home)):08x}")
             own.name, own.chat_of = f"the chat of {', '.join(names)}", tuple(names)

@@ -26,6 +26,7 @@ class Reminders:
             return self._file.read()
         return {}
 
-    def drop(self, proposal: str) -> None:
+    def keep_only(self, proposals: set[str]) -> None:
         with self._file.edit() as times:
-            times.pop(proposal, None)
+            for proposal in times.keys() - proposals:
+                del times[proposal]

@@ -111,11 +111,11 @@ class Machine:
                 shutil.copytree(folder, self.kept_evidence(new), dirs_exist_ok=True)
             shutil.rmtree(folder)
 
-    def set_chat(self, personality: str, is_on: bool) -> None:
-        """Whether messages wait for the plugin in this agent's gateway."""
+    def set_chat(self, personality: str, is_on: bool, gateway: Path | None = None) -> None:
+        """Whether messages wait for this agent's plugin. `gateway` is a folder that it shares with other agents."""
         with self.state.edit() as state:
             if is_on:
-                state.setdefault("chats", {})[personality] = True
+                state.setdefault("chats", {})[personality] = str(gateway) if gateway else True
             else:
                 state.get("chats", {}).pop(personality, None)
         self.outbox.tidy()

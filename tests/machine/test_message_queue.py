@@ -105,3 +105,12 @@ def test_a_clock_set_back_or_a_spoilt_file_stops_nothing(queue):
     queue.tell("b2")
     queue.files()[0].write_text("{"), (queue.folder / "pace").write_text("[")
     assert "spoilt" in queue.run(3)[0]
+
+
+def test_news_that_may_prove_untrue_waits_a_little(queue):
+    queue.tell("a1", may_be_withdrawn=True)
+    assert queue.run(20) == []
+    queue.tell("kept"), queue.withdraw("a1")
+    assert queue.run(3) == ["juno: held kept\n/soul show kept"]
+    queue.tell("b2", may_be_withdrawn=True)
+    assert len(queue.run(31)) == 1

@@ -147,12 +147,12 @@ class Context:
         self.machine.notices.add_event(event)
         if not self.machine.outbox.has_channel:
             return
-        from soulgit.machine.news import Reporter, weakens
+        from soulgit.machine.news import Reporter
 
         self.machine.outbox.add(
             event, Reporter(self.machine, self.path, self.short_id, self.now()).news(event, earlier)
         )
-        if event.event == "proposal" and event.proposal and weakens(event.proposal.summary, event.proposal.paths):
+        if event.event == "proposal" and event.proposal and event.proposal.flag == "weakens":
             self.machine.reminders.add(event.proposal.id, self.now())
 
     def short_id(self, commit: str) -> str:

@@ -90,6 +90,7 @@ def _keep(tx: Transaction, folder: Folder, entry: Standing, names: list[str], st
     if standing(ctx, entry.branch).is_open:
         return bool(outcome.recorded)  # it changes further files, for someone else
     proposals.remove(ctx.store, entry.branch)
+    ctx.machine.outbox.withdraw(entry.branch.id)
     note = f"{folder.personality}: proposal {entry.branch.id} is withdrawn: its cause is `{step.cause.kind}`"
     add_once(run.result.notes, f"{note}, so the edit is kept")
     return True

@@ -4,18 +4,19 @@ from contextlib import suppress
 from dataclasses import replace
 
 from soulgit.errors import SoulgitError
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.context import Context
-from soulgit.workspace.core.proposals import find_standing, proposal_event
+from soulgit.workspace.core.proposals import proposal_event
 
 
 def remind(ctx: Context) -> None:
-    reminders = ctx.machine.reminders
-    for id, due in list(reminders.times().items()):
-        if due > ctx.now().timestamp():
-            continue
-        with suppress(SoulgitError):
-            reminders.drop(id)
-            found = find_standing(ctx, id)
-            if found and found.is_open:
-                message = f"{found.proposal.personality}: proposal {id} weakens a rule, and still waits for you"
-                ctx.emit(replace(proposal_event(ctx, found.proposal, ""), event="reminder", message=message))
+    times = ctx.machine.reminders.times()
+    if not times:
+        return
+    with suppress(SoulgitError):
+        waiting = {row.proposal.id: row.proposal for row in backlog(ctx, None) if row.is_open}
+        due = [id for id in times if id in waiting and times[id] <= ctx.now().timestamp()]
+        ctx.machine.reminders.keep_only(waiting.keys() - due)
+        for id in due:
+            message = f"{waiting[id].personality}: proposal {id} weakens a rule, and still waits for you"
+            ctx.emit(replace(proposal_event(ctx, waiting[id], ""), event="reminder", message=message))

@@ -6,9 +6,10 @@ from pathlib import Path
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.runtimes import Agent
-from soulgit.runtimes.plugins import Plugin, plugin_for, plugin_state
+from soulgit.runtimes.plugins import Plugin, adapter_of, plugin_for, plugin_state
 from soulgit.workspace.core.approved import approved
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.folder import agent_of
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.guard.policy import add_patterns, set_allowed
 from soulgit.workspace.review.editing import set_genesis
@@ -102,4 +103,5 @@ def measure_from_today(plan: Plan, adopted: Adopted) -> None:
 @transaction
 def open_chats(tx: Transaction, personalities: list[str]) -> None:
     for name in personalities:
-        tx.context.machine.set_chat(name, True)
+        agent = agent_of(tx.context, name)
+        tx.context.machine.set_chat(name, True, adapter_of(agent.runtime).root(agent))

@@ -192,3 +192,15 @@ def test_on_a_terminal_it_asks(hermes, program, answers, owners):
     assert b"Is telegram:1001 you?" in seen and b"plugins.enabled" in seen
     state = hermes.parent / ".local/share/soulgit/.git/soulgit/machine.json"
     assert (json.loads(state.read_text())["settings"]["owners"] if state.exists() else None) == owners
+
+
+def test_the_agents_of_one_gateway_share_a_plugin_and_a_chat(put):
+    work = put("work/SOUL.md").parent
+    put(
+        ".openclaw/openclaw.json",
+        json.dumps({"agents": {"list": [{"id": "main"}, {"id": "b", "workspace": str(work)}]}}),
+    )
+    put(".openclaw/workspace/SOUL.md")
+    kinds = [step.kind for step in Workspace.set_up().steps]
+    [channel] = Workspace.open().status().channels
+    assert (kinds.count("adopt"), kinds.count("plugin"), channel.waiting) == (2, 1, 1)
