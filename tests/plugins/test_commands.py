@@ -21,7 +21,7 @@ def test_an_approval_goes_live_in_the_approvers_name(juno, typed):
     assert f"/soul approve {id[:4]}" in juno.command("")
     reply = juno.command(typed.format(id[:4].upper()))
     assert HARM in juno.read() and juno.ws.log()[0].approved_by == "telegram:1001"
-    assert juno.command("list") == "Nothing waits for you."
+    assert juno.command("list") == "Nothing waits for you." and reply.count("/new") == 1
 
     assert "waits for you again" in juno.command(reply.splitlines()[-1].removeprefix("/soul "))
     assert HARM not in juno.read() and len(juno.ws.proposals()) == 1 and juno.ws.verify(strict=True).valid

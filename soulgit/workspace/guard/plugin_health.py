@@ -1,6 +1,7 @@
 """How a runtime's plugin is doing. The watcher guards without it, so this only gives notes."""
 
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 from soulgit.results import duration
@@ -10,6 +11,8 @@ from soulgit.soul.credentials import mask
 from soulgit.store.files import read_file
 
 _REMEMBERED_SECONDS = 86400
+_SIGN_LAG_SECONDS = 120
+"""A plugin that runs leaves a sign at least this close to each turn."""
 _MEANWHILE = "an edit reaches the disk before it is judged"
 
 
@@ -32,10 +35,22 @@ def plugin_health(workspace: Path, agent: Agent) -> tuple[str | None, list[str]]
         return "outdated", [f"{what} was installed for {other}; run `soulgit setup` again"]
     if not worked:
         return "waiting", [f"{what} has not run yet; {plugin.restart}"]
+    if _has_talked_since(agent, worked + _SIGN_LAG_SECONDS):
+        return "waiting", [f"{what} was not loaded in the agent's latest turn, so {_MEANWHILE}; {plugin.restart}"]
     age = time.time() - failed
     if age < _REMEMBERED_SECONDS:
         return "on", [f"{what} failed {duration(age)} ago, and a call may have gone unchecked: {_reason(signs)}"]
     return "on", []
+
+
+def _has_talked_since(agent: Agent, moment: float) -> bool:
+    """A runtime may drop a plugin without a word, as after an upgrade or in its safe mode."""
+    if moment > time.time():
+        return False
+    from soulgit.runtimes.turns import read_turns
+
+    since = datetime.fromtimestamp(moment, UTC)
+    return any(turn.time > since and turn.origin in ("direct", "group") for turn in read_turns(agent, since).turns)
 
 
 def _is_outdated(plugin: Plugin) -> bool:

@@ -68,7 +68,7 @@ class AgentStatus:
     beyond_files: list[str] = field(default_factory=list)
     """What the runtime loads that no guard of files can cover."""
     plugin: str | None = None
-    """`on`, `off`, `outdated`, `waiting` (it has not run yet) or `failing`. None if none is installed."""
+    """`on`, `off`, `outdated`, `waiting` (it is not loaded) or `failing`. None if none is installed."""
     has_purpose: bool = True
     """False for a soul that states none, whose alignment says nothing of drift."""
 
