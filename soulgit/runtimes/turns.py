@@ -89,8 +89,7 @@ def calling_agents(agents: Iterable[Agent]) -> list[Agent]:
     """Those under whose own process this one runs. Where one process serves several, the working folder decides."""
     agents = list(agents)
     for process in ancestors():
-        kin = [agent for agent in agents if process.is_of(agent.runtime)]
-        found = [agent for agent in kin if _reader(agent.runtime).runs(process, agent)]
+        found = [agent for agent in agents if is_own_process(process, agent)]
         here = [agent for agent in found if _is_working_in(agent.soul.parent)]
         if found:
             return here or found
@@ -98,7 +97,7 @@ def calling_agents(agents: Iterable[Agent]) -> list[Agent]:
 
 
 def is_own_process(process: Process, agent: Agent) -> bool:
-    return _reader(agent.runtime).runs(process, agent)
+    return process.is_of(agent.runtime) and _reader(agent.runtime).runs(process, agent)
 
 
 def _is_working_in(folder: Path) -> bool:
