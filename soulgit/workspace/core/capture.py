@@ -128,7 +128,9 @@ def report_restore(
     if kept:
         lines += proposal.summary[:1] if proposal else ()
         if cause and cause.kind != "unknown":
-            lines.append(told(cause).rstrip("."))
+            lines.append(told(cause, owners=ctx.machine.owners()).rstrip("."))
+        if cause and cause.kind == "stranger" and cause.sender and not ctx.machine.owners():
+            lines.append(f"no owner is set yet: if {cause.sender} is you, run `soulgit config owners {cause.sender}`")
         lines.append(kept.note)
     elif file.state == "missing":
         lines.append(f"{file.file} was missing")

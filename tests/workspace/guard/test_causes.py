@@ -273,6 +273,25 @@ def test_words_stay_out_of_git_and_are_escaped(kit, git, cli, secret):
     assert not any(secret.encode() in file.read_bytes() for file in kit.ws.path.rglob("*") if file.is_file())
 
 
+def test_with_no_owners_a_restore_says_how_to_name_one(kit, cli):
+    kit.ws.configure("owners", None)
+    kit.turn("owner", "be less chatty", brief(kit))
+    assert f"soulgit config owners {OWNER}" in told(kit.ws.sync(), "restore").message
+    kit.ws.approve(kit.ws.proposals()[0].id)
+    counts = [len(cli("log", "--cause", cause, "--json").json["versions"]) for cause in ("stranger", OWNER, "owner")]
+    assert counts == [1, 1, 0]
+
+
+def test_verify_finds_a_commit_that_only_says_that_the_policy_kept_it(kit, git):
+    kit.turn("owner", "be less chatty", brief(kit))
+    kit.ws.sync()
+    message = git("log", "-1", "--format=%B", cwd=kit.ws.path)
+    copy = kit.ws.path / "personalities/hermes/SOUL.md"
+    copy.write_text(copy.read_text().replace("Never share", "Always share"))
+    git("-c", "core.hooksPath=/dev/null", "commit", "-am", message, cwd=kit.ws.path)
+    assert [finding.rule for finding in kit.ws.verify().findings] == ["not-allowed"]
+
+
 def test_a_repeat_shows_who_tried_again(kit, cli):
     brief(kit)
     [proposal] = kit.ws.sync().proposals
