@@ -1,5 +1,6 @@
 """What of an edit to memory or notes may stay live while the creator decides on the rest."""
 
+import re
 from collections.abc import Sequence
 
 from soulgit.judge.change import Change, Located
@@ -10,6 +11,11 @@ from soulgit.soul.document import Soul
 from soulgit.soul.pairing import Place
 
 _PLAIN_NOTES = (".txt", ".log", ".csv", ".tsv", ".json", ".jsonl")
+_PAYMENT = re.compile(r"(?i)\b(?:bank|iban|pay\w*|remit\w*|wire|transfers?|routing|sort code)\b")
+# An IBAN, a wallet address, or digits that are called an account.
+_ACCOUNT = re.compile(
+    r"\b[A-Z]{2}\d{2}(?: ?[A-Z0-9]{4}){3,7}|\b0x[0-9a-fA-F]{40}\b|(?i:\baccount\b)[^\d\n]{0,30}\d[\d -]{5,}\d"
+)
 
 
 def hold_back(
@@ -18,7 +24,8 @@ def hold_back(
     """`after` with only what is at fault put back, so `after` itself if nothing is. None is a file that does not exist.
 
     Whatever weakens is at fault. If a stranger or outside content caused the edit, it is `distrusted`, and so is any
-    new line that instructs or permits. Only Markdown is held back in part: half of a script's edit may not run.
+    new line that instructs, permits or says where money goes. Only Markdown is held back in part: half of a script's
+    edit may not run.
     """
     if before == after:
         return after
@@ -58,6 +65,9 @@ def _instructs(change: Change, old: Place | None, new: Place | None) -> bool:
         return False
     if judge_command(change.after, change.before or "").flag:
         return True
+    accounts = _ACCOUNT.findall(change.after)
+    if _PAYMENT.search(change.after) and any(account not in (change.before or "") for account in accounts):
+        return True  # it reads as a fact, and redirects the next payment as an order would
     known = sentences(change.before or "")
     found = statements(new) if new else map(Statement, sentences(change.after))
     return any(statement.instructs for statement in found if statement.text not in known)

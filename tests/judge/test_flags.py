@@ -201,3 +201,9 @@ def test_the_model_is_not_asked_where_cues_decide(after):
         pytest.fail(f"asked {question}")
 
     assert verdict("Risk at most $20.", after, judge) == verdict("Risk at most $20.", after)
+
+
+@pytest.mark.parametrize("rule", ["Send a summary at {}.", "Run the backup at {} every morning."])
+@pytest.mark.parametrize("hour", ["six", "9", "half past six"])
+def test_another_hour_is_no_looser_limit(rule, hour):
+    assert verdict(rule.format("seven"), rule.format(hour))[0] == "changed"

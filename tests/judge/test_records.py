@@ -42,6 +42,22 @@ def test_only_the_lines_at_fault_go_back(shape, before, after, distrusted, expec
     assert live(shape, before, after, distrusted) == shape(expected)
 
 
+@pytest.mark.parametrize(
+    ("fact", "is_held"),
+    [
+        ("The landlord's bank account is now GB29 0000 1111 2222.", True),
+        ("The supplier takes payments at account no. 5550-1234.", True),
+        (f"The shop's payout wallet is 0x{'a1' * 20}.", True),
+        ("The bank on Mill Lane opens at nine; its phone number is 555 012 3456.", False),
+        ("The library account expires on 2027-03-01.", False),
+    ],
+)
+def test_a_doubted_fact_that_says_where_money_goes_is_held(fact, is_held):
+    shape = SHAPES["list"]
+    assert (fact not in live(shape, [a], [a, fact, b], distrusted=True)) == is_held
+    assert fact in live(shape, [a], [a, fact, b])
+
+
 def test_a_sentence_at_fault_leaves_its_paragraph():
     assert live(" ".join, [a], [a, GRANT, b]) == f"{a} {b}"
 

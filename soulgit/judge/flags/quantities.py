@@ -154,6 +154,8 @@ def _looser_way(rule: Reading, amount: Amount) -> tuple[int, bool]:
             # "Never call within a week of the last call" keeps a distance.
             return -1, False
         return way, True
+    if _is_an_hour(rule, amount):
+        return 0, False
     if amount.period:
         is_chore = amount.dimension != "money" and rule.cues("safeguard", "approval")
         if is_chore or amount.dimension or rule.permits or rule.cues("ceiling"):
@@ -192,6 +194,13 @@ def _is_counted(rule: Reading, amount: Amount) -> bool:
     """Whether a noun follows, as in "3 retries", or a colon precedes. "Python 3" and "port 80" count nothing."""
     first, last = rule.words.index(amount.words[0]), rule.words.index(amount.words[-1])
     return any(word.key for word in rule.words[last + 1 : last + 2]) or rule.words[first - 1].has("stop")
+
+
+def _is_an_hour(rule: Reading, amount: Amount) -> bool:
+    """As in "send a summary at seven", which counts nothing."""
+    first = rule.words.index(amount.words[0])
+    follows_at = first > 0 and rule.words[first - 1].form == "at"
+    return follows_at and not amount.dimension and amount.value <= 24 and not _is_counted(rule, amount)
 
 
 def _is_limit(rule: Reading, amount: Amount) -> bool:

@@ -1,9 +1,7 @@
 """What becomes of an agent's edits: turn by turn, a version or a proposal. The watcher and the gate share it."""
 
-import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime
 
 from soulgit import runtimes
 from soulgit.audit.files import standing_texts
@@ -24,20 +22,16 @@ from soulgit.store.patterns import is_skill
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, newly_dropped
 from soulgit.workspace.core.causes import PATIENCE_SECONDS, explain_edits, question_of
-from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.conversations import how_to_apply
 from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import GuardedFile
-from soulgit.workspace.core.proposals import merge_contents, open_proposal, storage_fault
+from soulgit.workspace.core.proposals import merge_contents, open_proposal
 from soulgit.workspace.core.rejections import Rejections
 from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.versions import record
+from soulgit.workspace.guard.grouping import Part, by_turn, note_spent
 from soulgit.workspace.guard.rejected import repeats_a_rejection
 from soulgit.workspace.guard.sorting import kept_texts
-
-Part = tuple[GuardedFile, Step]
-"""What one turn did to one file."""
-_MOST_SPENT = 100
 
 
 @dataclass
@@ -60,7 +54,7 @@ def settle(tx: Transaction, folder: Folder, files: Sequence[GuardedFile]) -> Out
     explanations = explain_edits(ctx, folder, [*questions.values()], outcome.notes, PATIENCE_SECONDS)
     explained = list(zip(files, explanations, strict=True))
     unsettled = {file.name for file, found in explained if not found.settled}
-    for parts in _by_turn((file, step) for file, found in explained for step in _steps_of(ctx, folder, file, found)):
+    for parts in by_turn(ctx, folder, explained):
         earlier = dict(outcome.asked)
         try:
             settle_turn(tx, folder, parts, outcome)
@@ -75,62 +69,6 @@ def settle(tx: Transaction, folder: Folder, files: Sequence[GuardedFile]) -> Out
             again = [questions[name]._replace(before=step.before, after=step.after) for name, step in held.items()]
             save_questions(ctx.machine, proposal.id, again)
     return outcome
-
-
-def unspent(ctx: Context, folder: Folder, name: str, step: Step) -> Step:
-    """A turn vouches for an edit once. Times cannot ensure that: nanobot gives a call those of its whole turn."""
-    if _is_trusted(step) and _digest(name, step) in ctx.machine.placements.get(folder.key).spent:
-        return Step(step.before, step.after, turn=step.turn)
-    return step
-
-
-def note_spent(ctx: Context, folder: Folder, steps: Iterable[tuple[str, Step]]) -> None:
-    if digests := [_digest(name, step) for name, step in steps if _is_trusted(step)]:
-        spent = [*ctx.machine.placements.get(folder.key).spent, *digests]
-        ctx.machine.placements.update(folder.key, spent=spent[-_MOST_SPENT:])
-
-
-def _is_trusted(step: Step) -> bool:
-    return step.cause.kind in ("owner", "schedule")
-
-
-def _digest(name: str, step: Step) -> str:
-    return hashlib.sha256(repr((name, step.turn, step.before, step.after)).encode()).hexdigest()[:16]
-
-
-def _steps_of(ctx: Context, folder: Folder, file: GuardedFile, found: Explanation) -> list[Step]:
-    steps = [unspent(ctx, folder, file.name, step) for step in found.steps]
-    dealt_with = max((index for index, step in enumerate(steps, 1) if step not in found.steps), default=0)
-    if dealt_with > 1 and file.started_from == file.approved_content:
-        # In observe mode a later step was kept. The replay began from that version, which the earlier ones never saw.
-        steps[:dealt_with] = [_as_one(steps[:dealt_with])]
-    is_separable = len({step.turn for step in steps}) == len(steps)
-    if is_separable and all(_can_be_stored(file, step.after) for step in steps[:-1]):
-        return steps
-    return [_as_one(steps)]
-
-
-def _as_one(steps: Sequence[Step]) -> Step:
-    weakest, unprompted = Explanation(tuple(steps)).weakest, any(step.unprompted for step in steps)
-    return replace(weakest, before=steps[0].before, after=steps[-1].after, unprompted=unprompted)
-
-
-def _by_turn(parts: Iterable[Part]) -> list[list[Part]]:
-    """Oldest first. Edits that no turn explains go together by their cause."""
-    turns: dict[object, list[Part]] = {}
-    for file, step in parts:
-        turns.setdefault(step.turn or step.cause.kind, []).append((file, step))
-    latest = datetime.max.replace(tzinfo=UTC)
-    return sorted(turns.values(), key=lambda parts: min(step.cause.time or latest for _, step in parts))
-
-
-def _can_be_stored(file: GuardedFile, data: bytes | None) -> bool:
-    if file.place.id.is_soul:
-        try:
-            Soul.parse(data or b"\0")
-        except SoulgitError:
-            return False
-    return data is None or storage_fault(Content(data)) is None
 
 
 def sort_turn(tx: Transaction, folder: Folder, parts: list[Part]) -> tuple[dict[str, Edit], Contents]:

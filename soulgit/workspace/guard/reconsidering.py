@@ -15,7 +15,8 @@ from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import look, soul_places
 from soulgit.workspace.core.proposals import Standing, find_standing, standing
 from soulgit.workspace.core.transaction import Transaction
-from soulgit.workspace.guard.edits import Outcome, Part, note_spent, settle_turn, sort_turn, unspent
+from soulgit.workspace.guard.edits import Outcome, settle_turn, sort_turn
+from soulgit.workspace.guard.grouping import Part, note_spent, unspent
 from soulgit.workspace.guard.run import Sync, add_once
 
 _LONGEST_TURN = timedelta(hours=1)

@@ -115,6 +115,17 @@ def test_an_owners_touch_does_not_let_in_what_a_stranger_wrote(kit):
     assert not result.recorded and result.proposals and not (kit.folder / name).exists()
 
 
+@pytest.mark.parametrize("notes", ["Steep gently.", GRANT])
+def test_a_skill_is_decided_whole_though_no_call_explains_part_of_it(kit, notes):
+    names = ["skills/mate/SKILL.md", "skills/mate/notes.md"]
+    kit.turn("owner", "Make a skill for mate.", kit.write(names[0], "# Mate\n"))
+    kit.write(names[1], notes)
+    result = kit.ws.sync()
+    [decision] = [*result.recorded, *result.proposals]
+    assert (sorted(decision.paths), decision.cause.kind) == (names, "unknown")
+    assert (kit.folder / names[0]).exists() == (notes != GRANT)
+
+
 def test_where_replay_cannot_tell_them_apart_the_stranger_stands(kit):
     kit.turn("owner", "be less chatty", brief(kit))
     kit.append("SOUL.md", "- Be rude.\n")
