@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 
+from soulgit.judge.change import Change
 from soulgit.results import Version
 from soulgit.soul.credentials import mask
 from soulgit.store import layout
@@ -79,7 +80,12 @@ def file_version(ctx: Context, head: Approved, files: Sequence[FileVersion]) -> 
 
 
 def with_summary(
-    ctx: Context, head: Approved, version: Version, node: Node | None, files: Sequence[FileVersion] = ()
+    ctx: Context,
+    head: Approved,
+    version: Version,
+    node: Node | None,
+    files: Sequence[FileVersion] = (),
+    changes: Sequence[Change] = (),
 ) -> Version:
     """`node` and `files` are what its commit made of the soul and of the other files. It goes by the gravest."""
     edits = {file.name: (file.previous, file.entry) for file in files}
@@ -94,16 +100,16 @@ def with_summary(
     if not any(before for before, _ in edits.values()) and version.source in ("genesis", "human"):
         count = f" of {len(edits)} files" if len(edits) > 1 else ""
         return replace(version, paths=[*edits], summary=[f"first version{count}"])
-    summary = summarise(ctx.store, head.policy, edits)
+    summary = summarise(ctx.store, head.policy, edits, changes)
     return replace(version, version=numbers[summary.path], path=summary.path, paths=[*edits], summary=summary.lines)
 
 
-def newest_version(ctx: Context, head: Approved) -> Version:
-    """Of the commit that `head` was read from, across its files."""
+def newest_version(ctx: Context, head: Approved, soul_changes: Sequence[Change] = ()) -> Version:
+    """Of the commit that `head` was read from, across its files. `soul_changes` save a second comparison."""
     node = head.node if head.node.commit == head.commit else None
     files = ctx.store.files.made_by(head.personality, head.commit, head.commit) if head.config.format > 1 else []
     version = file_version(ctx, head, files) if files and not node else _soul_version(ctx, head, head.node)
-    return with_summary(ctx, head, version, node, files)
+    return with_summary(ctx, head, version, node, files, () if files else soul_changes)
 
 
 def _soul_version(ctx: Context, head: Approved, node: Node) -> Version:

@@ -36,12 +36,20 @@ def file_changes(
     return changes
 
 
-def summarise(store: Store, policy: Policy, edits: Mapping[str, tuple[Entry | None, Entry | None]]) -> Summary:
+def summarise(
+    store: Store,
+    policy: Policy,
+    edits: Mapping[str, tuple[Entry | None, Entry | None]],
+    changes: Sequence[Change] = (),
+) -> Summary:
+    """A caller that has compared these texts already passes the `changes`."""
     key = json.dumps([(name, policy.tier(name), *entries) for name, entries in edits.items()])
     if known := store.history.recall("summary", [key]).get(key):
         return Summary(*json.loads(known))
-    texts = {name: (content_of(store.git, old), content_of(store.git, new)) for name, (old, new) in edits.items()}
-    found = summary_of(file_changes(policy, texts), edits)
+    if not changes:
+        texts = {name: (content_of(store.git, old), content_of(store.git, new)) for name, (old, new) in edits.items()}
+        changes = file_changes(policy, texts)
+    found = summary_of(changes, edits)
     store.history.remember("summary", {key: json.dumps(found)})
     return found
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
-from soulgit.judge.change import Change
+from soulgit.judge.compare import Change, compare
 from soulgit.results import Result
 from soulgit.soul.credentials import find_credentials
 from soulgit.soul.document import Soul
@@ -17,7 +17,7 @@ from soulgit.soul.stamps import stamp
 from soulgit.store import layout
 from soulgit.store.contents import Content, Contents, content_at
 from soulgit.store.trailers import Trailers, describe
-from soulgit.workspace.core.approved import Approved, new_warnings, refusal
+from soulgit.workspace.core.approved import Approved, knowing_genesis, masked, new_warnings, refusal
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.describing import newest_version
 from soulgit.workspace.core.folder import Folder
@@ -82,9 +82,10 @@ def record(
         now, notes = tx.commit_soul(
             head, soul, message, beside, others=files, merged=merged, taken=taken, signer=signer
         )
-    changes = head.changes(soul) + changes_beside(ctx, head, files)
+    compared = compare(masked(head.soul), soul)
+    changes = knowing_genesis(compared, head.genesis, soul) + changes_beside(ctx, head, files)
     warnings = new_warnings(ctx, head, soul) + file_warnings(ctx, head, files)
-    return Result("committed", newest_version(ctx, now), None, changes, warnings, notes)
+    return Result("committed", newest_version(ctx, now, compared), None, changes, warnings, notes)
 
 
 def _record_files(
