@@ -51,7 +51,7 @@ class Baseline:
             if held is not None:
                 upheld |= held
             elif part.is_rule and not part.hidden:
-                upheld |= self._part(key, title, part._replace(start=0, end=0))
+                upheld |= self._part(key, title, Part(part.kind, part.text, 0, 0, part.marker, part.under))
         return upheld
 
     def _score_part(self, key: str, title: str, part: Part) -> int:

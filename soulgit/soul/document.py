@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from types import MappingProxyType
 from typing import NamedTuple, Self
 
@@ -138,19 +138,9 @@ class Soul:
         headings = [heading for heading in self._headings if heading[0] == self.heading_level]
         ends = [heading[2] for heading in headings] + [len(text)]
         sections = [Section(PREAMBLE, "", "", text[start : ends[0]], start)]
-        seen: dict[str, int] = {}
-        keys: set[str] = set()
+        keys = _keys(tuple(title for _, title, _, _ in headings))
         in_comment = False
-        for (_, title, start, body_start), end in zip(headings, ends[1:], strict=True):
-            key = base = section_key(title)
-            name = base.replace("_", "")
-            while name in seen and (key == base or key in keys):
-                seen[name] += 1
-                key = f"{base}_{seen[name]}"
-            while key in keys or key == PREAMBLE:
-                key += "_2"
-            seen.setdefault(name, 1)
-            keys.add(key)
+        for key, (_, title, start, body_start), end in zip(keys, headings, ends[1:], strict=True):
             above = sections[-1].body
             if in_comment or "<!--" in above:
                 spans = comment_spans(above, in_comment)
@@ -195,6 +185,24 @@ class Soul:
             elif title := _without_closing_hashes(found[2].strip()):
                 headings.append((len(found[1]), title, found.start(), min(found.end(), len(self.text))))
         return headings
+
+
+@lru_cache(maxsize=8)
+def _keys(titles: tuple[str, ...]) -> tuple[str, ...]:
+    """A key of its own for each section. One version mostly has the same headings as the next."""
+    seen: dict[str, int] = {}
+    keys: dict[str, None] = {}
+    for title in titles:
+        key = base = section_key(title)
+        name = base.replace("_", "")
+        while name in seen and (key == base or key in keys):
+            seen[name] += 1
+            key = f"{base}_{seen[name]}"
+        while key in keys or key == PREAMBLE:
+            key += "_2"
+        seen.setdefault(name, 1)
+        keys[key] = None
+    return tuple(keys)
 
 
 def checked_text(data: bytes | str, name: str) -> str:

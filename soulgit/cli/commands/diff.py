@@ -42,7 +42,6 @@ def run(
     changed. Two: from the first to the second.
     """
     from soulgit.workspace.review.diff import diff_souls
-    from soulgit.workspace.review.validation import read_soul
     from soulgit.workspace.standalone import judge_for
 
     require_model(model, endpoint)
@@ -53,6 +52,8 @@ def run(
         if model:
             diff = ws.second_opinion(diff, model, endpoint=endpoint, timeout=timeout)
     elif rev and other and not since:
+        from soulgit.workspace.review.validation import read_soul
+
         diff = diff_souls(read_soul(rev), read_soul(other), rev, other, judge_for(entailment))
         if model:
             from soulgit.workspace.review.second_opinion import read_again

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
 from datetime import datetime
 from functools import wraps
-from typing import Concatenate, NamedTuple, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Concatenate, NamedTuple, ParamSpec, TypeVar, cast
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
@@ -18,11 +18,13 @@ from soulgit.store.witness import witness
 from soulgit.store.writer import MovedError
 from soulgit.workspace.core import live, relocation
 from soulgit.workspace.core.approved import Approved, approved
-from soulgit.workspace.core.capture import Capture, capture, report_restore
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import GuardedFile, soul_files
 from soulgit.workspace.core.trust import files_in_force, in_force, trusted
+
+if TYPE_CHECKING:
+    from soulgit.workspace.core.capture import Capture
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -34,7 +36,7 @@ class _Due(NamedTuple):
     """A file that is to get the new text, and what became of an edit in it."""
 
     file: GuardedFile
-    kept: Capture | None
+    kept: "Capture | None"
 
 
 class Transaction:
@@ -118,6 +120,8 @@ class Transaction:
                         continue
                     live.mark_placed(ctx, file.place, wanted.commit)
                     if kept:
+                        from soulgit.workspace.core.capture import report_restore
+
                         report_restore(ctx, wanted, file, kept)
                 except SoulgitError as error:
                     notes.append(f"the version is recorded, but {error.message}; correct that and run `soulgit sync`")
@@ -223,6 +227,9 @@ class Transaction:
             live.confirm(self.context, file, before)  # a crash may have come between the last write and its note
         if file.state != "edited" or is_taken:
             return _Due(file, None)
+        # Few writes find an edit in their way, and finding its cause takes many modules.
+        from soulgit.workspace.core.capture import capture
+
         kept = capture(self.context, head, file)
         if kept.leave:
             notes.append(f"{kept.note}, and the file is left as it is")

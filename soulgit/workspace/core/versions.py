@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
@@ -25,12 +26,14 @@ from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import checked_files, checked_reason
 from soulgit.workspace.core.signing import signer_for
 from soulgit.workspace.core.summaries import file_changes
-from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.trust import FilesInForce
+
+if TYPE_CHECKING:
+    from soulgit.workspace.core.transaction import Transaction
 
 
 def record(
-    tx: Transaction,
+    tx: "Transaction",
     head: Approved,
     soul: Soul,
     trailers: Trailers,
@@ -89,7 +92,7 @@ def record(
 
 
 def _record_files(
-    tx: Transaction,
+    tx: "Transaction",
     head: Approved,
     files: Contents,
     trailers: Trailers,

@@ -15,7 +15,6 @@ from soulgit.store import layout, proposals
 from soulgit.store.contents import Contents, content_at
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, describe_errors, masked, newly_dropped
-from soulgit.workspace.core.capture import capture
 from soulgit.workspace.core.context import Context, require_creator
 from soulgit.workspace.core.conversations import how_to_apply
 from soulgit.workspace.core.guarded_file import GuardedFile, soul_files
@@ -26,7 +25,6 @@ from soulgit.workspace.core.signing import creator_name
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
 from soulgit.workspace.core.versions import record
-from soulgit.workspace.guard.enforcing import release_held
 from soulgit.workspace.review.diff import Diff, diff_souls, review_of
 from soulgit.workspace.review.doubts import Rejected
 from soulgit.workspace.review.drafts import blocked, edited, mergeable, review_edit
@@ -151,6 +149,8 @@ def carry_out(tx: Transaction, plan: Plan, reject_rest: str | None, sign: bool |
             return replace(result, notes=[*result.notes, note])
         result = replace(result, proposal=rest or decided)
     if entry.files:
+        from soulgit.workspace.guard.enforcing import release_held
+
         release_held(tx, head.personality, branch.id)
     proposals.remove(ctx.store, branch)
     return result
@@ -263,5 +263,9 @@ def _holding(ctx: Context, entry: Standing, head: Approved) -> list[GuardedFile]
     """The soul's files that still hold this proposal's edit, as they do in `observe` mode."""
     if not entry.proposal.sections:
         return []
-    edited = (file for file in soul_files(ctx, head, trusted(ctx, head)[0]) if file.state == "edited")
+    edited = [file for file in soul_files(ctx, head, trusted(ctx, head)[0]) if file.state == "edited"]
+    if not edited:
+        return []
+    from soulgit.workspace.core.capture import capture
+
     return [file for file in edited if (kept := capture(ctx, head, file).proposal) and kept.id == entry.branch.id]
