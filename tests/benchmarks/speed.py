@@ -15,6 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import histories
+from backlog import backlog
 from many_files import files
 from timing import SOULGIT, TRIVIAL, command, heading, plan, row, run
 
@@ -198,7 +199,7 @@ def history(root, versions, rule_every=10, files=0):
 
 
 TWICE = (quick, hooks, commands, age, writing, walks, memory)
-ONCE = (edits, adopting, scale, files, size)
+ONCE = (backlog, edits, adopting, scale, files, size)
 
 
 def main():
