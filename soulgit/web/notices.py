@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from threading import Lock
 
 _KEPT = 50
-_DOUBLE_CLICK_SECONDS = 30
+_DOUBLE_CLICK_SECONDS = 5
 
 
 @dataclass(frozen=True)

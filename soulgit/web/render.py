@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from soulgit.judge.change import Change
+from soulgit.judge.files import is_markdown
 from soulgit.judge.summary import gravest_first
 from soulgit.results import Version
 from soulgit.soul.credentials import mask
@@ -22,7 +23,7 @@ from soulgit.soul.schema import section_title
 from soulgit.store.layout import SOUL
 from soulgit.web.agent import path_query
 from soulgit.web.chart import height
-from soulgit.web.wording import is_markdown, rule_html, sides
+from soulgit.web.wording import rule_html, sides
 
 # Past this, Markdown is shown as written: rendering it would keep the page waiting.
 _MAX_RENDERED = 200_000

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import cache
 from itertools import groupby
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from soulgit.judge.change import Change
+from soulgit.judge.files import is_markdown
 from soulgit.soul.words import Mark, word_diff
 
 # Past this, a rule is shown as written: rendering it would keep the page waiting.
@@ -26,10 +26,6 @@ class Sides(NamedTuple):
     after: Markup | None
     joined: Markup | None = None
     """Both in one line, for an edit that is small enough to read well so."""
-
-
-def is_markdown(path: str) -> bool:
-    return PurePosixPath(path).suffix.lower() in (".md", ".markdown", ".mdc")
 
 
 def rule_html(text: str, path: str = "SOUL.md") -> Markup:

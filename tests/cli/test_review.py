@@ -14,7 +14,7 @@ pty = pytest.importorskip("pty")
 def review(program, home):
     """Type each answer at the next prompt, and return the screen. The editor replaces each pair of `edits` in turn."""
 
-    def call(*answers, edits=(), status=0):
+    def call(*answers, edits=(), status=0, ids=()):
         (home / "edits").write_text("".join(f"{old}\t{new}\n" for old, new in edits))
         (home / "editor.py").write_text(
             "import sys, pathlib\n"
@@ -26,7 +26,7 @@ def review(program, home):
         settings = {"EDITOR": f"{sys.executable} {home / 'editor.py'}", "SOULGIT_PAGER": "", "NO_COLOR": "1"}
         keyboard, terminal = pty.openpty()
         process = subprocess.Popen(
-            [*program, "review"], stdin=terminal, stdout=terminal, stderr=terminal, env=os.environ | settings
+            [*program, "review", *ids], stdin=terminal, stdout=terminal, stderr=terminal, env=os.environ | settings
         )
         os.close(terminal)
         screen, waiting = b"", list(answers)
@@ -85,6 +85,23 @@ def test_a_conflict_is_settled_by_an_edit_that_survives_a_refusal(ws, review):
     screen = review("a", "e", "n", "e", "y", "e", "y", edits=edits)
     assert "[a]pprove" not in screen and "`creator` is locked" in screen
     assert (ws.show().core_purpose, ws.proposals()) == ("Keep books and ledgers.", [])
+
+
+def test_a_rejected_proposal_that_conflicts_is_settled_rule_by_rule(ws, review):
+    id = ws.propose("core_purpose", set="Keep books.", reason="x").proposal.id
+    ws.update("core_purpose", set="Keep ledgers.", reason="x")
+    ws.reject(id, reason="not yet")
+    screen = review("p", "k", "p", "t", ids=[id])
+    assert "[k]eep mine  [t]ake theirs" in screen and "overrules" in screen and ws.show().core_purpose == "Keep books."
+
+
+def test_like_proposals_are_rejected_together_and_the_last_decision_is_undone(ws, review):
+    ws.update("boundaries", add="Never share customer records.", reason="x")
+    ws.propose("boundaries", remove="Never share", reason="x")
+    for rule in ("Keep replies short.", "Keep your replies short and plain.", "Replies should be short."):
+        ws.propose("strategy", add=rule, reason="x")
+    assert "4 rejected, 0 still waiting." in review("a", "u", "r", "", "g", "too terse")
+    assert ws.show().boundaries == ["Never share customer records."]
 
 
 def test_a_change_made_while_it_waits_is_noticed(ws, review):

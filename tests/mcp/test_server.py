@@ -66,6 +66,22 @@ async def test_the_agent_proposes_and_the_creator_decides(ws, cli, program):
         assert await call("soul_alignment") == {"history": to_json(ws.alignment_history())}
 
 
+async def test_brief_answers_say_each_fact_once_for_any_guarded_file(ws, program):
+    (ws.path / "AGENTS.md").write_text("- Ask before sending mail.\n")
+    ws.add_patterns("AGENTS.md")
+    async with connect(program, "mcp", "--brief") as call:
+        soul = await call("view_soul")
+        assert soul["raw_content"] == ws.soul().text and len(json.dumps(soul)) < len(ws.soul().text) + 250
+        text = "".join(f"- Count shelf {number}.\n" for number in range(60))
+        proposal = (await call("propose_change", path="AGENTS.md", text=text, reason="x"))["proposal"]
+        diff = await call("soul_diff", rev=proposal["id"])
+        assert (len(diff["changes"]), diff["changes"][0]["flag"]) == (20, "weakens") and diff["more_changes"] >= 40
+        assert (await call("view_soul", path="AGENTS.md"))["raw_content"] == "- Ask before sending mail.\n"
+        history = await call("soul_history", all_files=True)
+        assert [version["path"] for version in history["versions"]] == ["AGENTS.md", "SOUL.md"]
+        assert "error" in await call("view_soul", path="soulgit.toml")
+
+
 async def test_it_stays_with_one_personality(ws, program, secret):
     ws.create_personality("rev", genesis="Review code.")
     other = ws.propose("values", add="A private plan.", reason="private").proposal.id
@@ -121,9 +137,10 @@ async def test_no_sequence_of_calls_changes_a_rule_and_the_inbox_fills(ws, progr
         "text": [ws.soul().text.replace("Never", "Always"), ws.soul().text.replace("version: 3", "version: 9"), "x"],
         "rev": ["v1", "v3", "HEAD"],
         "other": ["v2"],
+        "path": ["SOUL.md", "soulgit.toml", "personalities/other/SOUL.md"],
         "source": ["human", "reflection"],
         **dict.fromkeys(("reason", "add", "remove", "set"), texts),
-        **dict.fromkeys(("create", "dry_run", "all"), (True, False)),
+        **dict.fromkeys(("create", "dry_run", "all", "all_files"), (True, False)),
         **dict.fromkeys(("limit", "before"), (1, 5)),
     }
     async with connect(program, "mcp", "--evidence", evidence) as call:

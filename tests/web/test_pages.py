@@ -1,4 +1,5 @@
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 from soulgit import Workspace
@@ -162,3 +163,41 @@ def test_what_a_runtime_would_drop_needs_a_second_yes(home, serve):
     assert 'name="force"' in refused.text and "--force" not in refused.text
     assert client.post(f"/proposals/{id}/approve", data={"base": "v1", "force": "1"}).status_code == 303
     assert scout.log()[0].proposal == id
+
+
+def test_an_edit_in_the_browser_keeps_line_ends_hidden_characters_and_what_was_approved_meanwhile(home, serve, secret):
+    text = "# Kit\r\n\r\n## Values\r\n- Be co\xadoperative.\r\n- Be brief.\r\n\r\n## Notes\r\n- One.\r\n"
+    (home / "kit").mkdir()
+    (home / "kit/SOUL.md").write_bytes(text.encode())
+    ws = Workspace.init(home / "kit")
+    id, client = ws.propose("values", remove="brief", add="Be curt.", reason="x").proposal.id, serve(ws).creator
+
+    def form(html, **more):
+        typed = unescape(re.search(r"<textarea[^>]*>\n(.*)</textarea>", html, re.S)[1]).replace("\n", "\r\n")
+        return {
+            "base": re.search(r'name="base" value="(\w+)"', html)[1],
+            "text": typed.replace("curt", "short"),
+            **more,
+        }
+
+    first = form(client.get(f"/proposals/{id}/edit").text)
+    refused = client.post(f"/proposals/{id}/edit", data=first | {"text": first["text"] + secret})
+    assert (refused.status_code, secret in refused.text, "Be short." in refused.text) == (422, False, True)
+    ws.update("notes", add="Two.", reason="meanwhile")
+    preview = client.post(f"/proposals/{id}/edit", data=first).text
+    assert client.post(f"/proposals/{id}/edit", data=form(preview, previewed="1")).status_code == 303
+    assert ws.read() == f"{text.replace('brief', 'short')}- Two.\r\n".encode()
+
+
+def test_every_row_of_a_long_inbox_has_its_flag_and_every_lost_rule_a_page(ws, site):
+    nouns = [f"{first}{second}x" for first in "bcdfghjklmn" for second in "aeiouybcdf"]
+    rules = "".join(f"- Never share the {noun} records with {noun}{noun} or q{noun}.\n" for noun in nouns)
+    ws.update("Rules", set=rules, reason="x", create=True)
+    for noun in nouns[:25]:
+        ws.propose("rules", remove=f"the {noun}", reason="x")
+    assert (
+        Page(site.creator.get("/").text).text.count("Weakens") == sum(min(len(group), 11) for group in ws.inbox()) > 20
+    )
+    ws.update("rules", set="", reason="x")
+    listed = [site.creator.get(f"/agents/main/lost?page={page}").text.count("Never share") for page in (1, 2)]
+    assert listed == [100, 10]

@@ -2,16 +2,17 @@
 
 import json
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import cache, cached_property, partial
 from itertools import takewhile
 from typing import Any, NamedTuple
 
 from soulgit.judge.change import Change
 from soulgit.results import Proposal
-from soulgit.soul.schema import FRONTMATTER, MAX_SOUL_BYTES, WHOLE_FILE
+from soulgit.soul.schema import FRONTMATTER, MAX_SOUL_BYTES, PREAMBLE, WHOLE_FILE
 from soulgit.store import layout, proposals
 from soulgit.store.graph import contains
 from soulgit.store.patterns import Policy
@@ -44,6 +45,11 @@ class Row(NamedTuple):
         return not (self.proposal.problems or self.proposal.conflicts or self.proposal.state == "approved")
 
 
+_SHAPE = [Row._fields, Branch._fields, Trailers._fields, Digest._fields, [field.name for field in fields(Proposal)]]
+_KIND = f"standing-{zlib.crc32(json.dumps(_SHAPE).encode())}"
+"""Rows that were cached in another shape are not found."""
+
+
 def backlog(ctx: Context, personality: str | None = None, rejected: bool = False) -> list[Row]:
     """Oldest first."""
     rows = rows_of(ctx, proposals.refs(ctx.store, rejected))
@@ -64,7 +70,7 @@ def rows_of(ctx: Context, refs: Mapping[str, str]) -> list[Row]:
     if not refs:
         return []
     store, tip = ctx.store, ctx.store.tip()
-    known = store.history.recall("standing", [f"{target} {ref}" for ref, target in refs.items()])
+    known = store.history.recall(_KIND, [f"{target} {ref}" for ref, target in refs.items()])
     rows: dict[str, Row] = {}
     dated: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
     for text in known.values():
@@ -82,7 +88,7 @@ def rows_of(ctx: Context, refs: Mapping[str, str]) -> list[Row]:
     # Whether a soul that git no longer has is still there depends on this machine, not on the commit.
     is_there = cache(lambda personality: store.git.blob_id(tip, layout.path_of(personality)))
     fresh = (row for ref, row in rows.items() if ref not in current and is_there(row.branch.personality))
-    store.history.remember("standing", {f"{row.branch.target} {row.branch.ref}": _stored(tip, row) for row in fresh})
+    store.history.remember(_KIND, {f"{row.branch.target} {row.branch.ref}": _stored(tip, row) for row in fresh})
     by_commit: dict[str, Row] = {}
     for ref in filter(rows.__contains__, refs):
         by_commit.setdefault(rows[ref].branch.commit, rows[ref])
@@ -162,7 +168,7 @@ class _Since:
             return False
         if not (sections and self._sections):
             return row.branch.id not in self._approved
-        leaves_a_section = not self._head.soul.by_key.keys() - {"_preamble"} <= sections
+        leaves_a_section = not self._head.soul.by_key.keys() - {PREAMBLE} <= sections
         return self._may_hold(row) and leaves_a_section and sections.isdisjoint({*self._sections, WHOLE_FILE})
 
     def has_none_of(self, row: Row) -> bool:
@@ -179,16 +185,16 @@ class _Since:
 
 
 def _stored(tip: str, row: Row) -> str:
-    fields = vars(row.proposal) | {"cause": None}
-    return json.dumps([tip, row.branch, fields, *row[2:]])
+    values = vars(row.proposal) | {"cause": None}
+    return json.dumps([tip, row.branch, values, *row[2:]])
 
 
 def _loaded(ctx: Context, text: str) -> tuple[str, Row]:
-    tip, facts, fields, digest, *rest = json.loads(text)
+    tip, facts, values, digest, *rest = json.loads(text)
     branch = Branch._make(_tuples(facts))
     rejection = branch.rejection and Trailers._make(_tuples(branch.rejection))
     branch = branch._replace(trailers=Trailers._make(_tuples(branch.trailers)), rejection=rejection)
-    proposal = Proposal(**fields | {"cause": cause_of(ctx, branch)})
+    proposal = Proposal(**values | {"cause": cause_of(ctx, branch)})
     return tip, Row(branch, proposal, Digest._make(digest), *rest)
 
 

@@ -114,7 +114,9 @@ def _blame_file(
     files = ctx.store.files
     last = files.place(head.commit, resolve_file(ctx, head, name, rev).commit)
     versions = [version for version in files.versions(head.personality, head.commit, name) if version.place <= last]
-    if name.lower().endswith((".md", ".mdc", ".markdown")):
+    from soulgit.judge.files import is_markdown
+
+    if is_markdown(name):
         standing, gone = trace_rules(ctx.store.git, versions[::-1], deleted and head.policy.tier(name) != "record")
     else:
         standing, gone = trace_lines(ctx.store.git, versions[::-1])
