@@ -1,7 +1,7 @@
 """What an agent may ask for. Each docstring is the description that the model reads."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -55,8 +55,7 @@ class Tools:
         ws = self._open()
         if other and not rev:
             raise SoulgitError("usage", "`other` is compared with `rev`", "give both, or only `rev`")
-        # Quotes and details are what other people said in chat, kept for the creator's review.
-        return replace(ws.diff(_own(ws, rev), _own(ws, other), path=path), quotes=[], details=None)
+        return ws.diff(_own(ws, rev), _own(ws, other), path=path).without_chat()
 
     def soul_alignment(self, limit: Limit = 20) -> object:
         """See how far you have moved, oldest first. Both scores run from 0 to 1: alignment is the overlap in words of

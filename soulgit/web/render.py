@@ -3,7 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
@@ -157,9 +157,9 @@ def _by_section(changes: Sequence[Change], most: int | None) -> list[tuple[tuple
 
 
 def _day(time: str) -> str:
-    moment = datetime.fromisoformat(time)
+    moment = datetime.fromisoformat(time).astimezone(UTC)
     return f"{moment.day} {moment:%b %Y}"
 
 
 def _moment(time: str) -> str:
-    return f"{_day(time)}, {datetime.fromisoformat(time):%H:%M} UTC"
+    return f"{_day(time)}, {datetime.fromisoformat(time).astimezone(UTC):%H:%M} UTC"

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Depends, Request, Response
@@ -75,8 +75,7 @@ Told = Annotated[Notice | None, Depends(_told)]
 
 
 def seen_by(caller: Caller, diff: Diff) -> Diff:
-    """What other people said in chat is for the creator alone."""
-    return diff if caller.role == "creator" else replace(diff, quotes=[], details=None)
+    return diff if caller.role == "creator" else diff.without_chat()
 
 
 def masked(error: SoulgitError) -> Error:

@@ -88,7 +88,7 @@ def review_page(
         agent=agent_of(ws.using(proposal.personality)) if diff.personality else None,
         proposal=proposal,
         diff=seen_by(caller, diff),
-        choices=Choices(names, chosen, len(safe) == len(names), reason),
+        choices=Choices(names, chosen, _is_harmless(diff), reason),
         queue=_queue(ws, proposal.id),
         rejections=_rejections([diff]),
         force=refusal is not None and refusal.code == "runtime_drops",
@@ -148,7 +148,7 @@ def several_page(
     if not diffs:
         raise refusal or SoulgitError("no_proposal", "none of these proposals is still waiting", "")
     if ticked is None:
-        ticked = [diff.new for diff in diffs if len(diff.safe_changes()) == len(diff.changes)]
+        ticked = [diff.new for diff in diffs if _is_harmless(diff)]
     response = page(
         caller,
         "several.html",
@@ -177,6 +177,12 @@ def _review_of(ws: Workspace, id: str) -> Diff:
         if diff.proposal or (diff.version and diff.version.proposal):
             return diff
     raise SoulgitError("no_proposal", f"no proposal has the id {id}", "")
+
+
+def _is_harmless(diff: Diff) -> bool:
+    """As far as soulgit can tell."""
+    cause = diff.proposal.cause if diff.proposal else None
+    return len(diff.safe_changes()) == len(diff.changes) and not (cause and cause.is_doubted)
 
 
 def _where_it_landed(diff: Diff) -> str:

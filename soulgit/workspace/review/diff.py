@@ -90,6 +90,10 @@ class Diff:
     attempts: list[Attempt] = field(default_factory=list)
     """The latest further requests for a proposal's change, each with its cause and details."""
 
+    def without_chat(self) -> "Diff":
+        """What other people said in chat is for the creator alone."""
+        return replace(self, quotes=[], details=None, attempts=[])
+
     def safe_changes(self) -> list[int]:
         """The indexes of those that neither weaken a rule, nor conflict, nor were rejected."""
         doubted = {conflict.change for conflict in self.conflicts} | {found.change for found in self.rejections}
