@@ -36,7 +36,9 @@ class Reporter:
                 return self._of_version(event, event.version)
             if event.proposal:
                 return self._of_proposal(event, event.proposal)
-        heading, *lines = map(defused, event.lines or [event.message])
+        heading, *lines = event.lines or [event.message]
+        heading = defused(heading.replace(f"{self._workspace}: ", f"{self._workspace.name}: ", 1))
+        lines = [defused(line) for line in lines]
         is_restore = event.event == "restore"
         key = f"{event.personality} {event.file}" if is_restore else event.message
         is_grave = event.event in ("unguarded", "quarantine")

@@ -99,7 +99,7 @@ def _lines(status: "Status") -> Iterator[Line]:
     elif status.last_checked:
         yield [Span(f"last found in order {ago(status.last_checked)}", "dim")]
     if status.channels:
-        yield [Span(f"messages go to {' and to '.join(channel.name for channel in status.channels)}", "dim")]
+        yield [Span(f"messages go to: {'; '.join(channel.name for channel in status.channels)}", "dim")]
     if waiting := sum(agent.pending for agent in status.personalities):
         yield f"{waiting} {'proposal waits' if waiting == 1 else 'proposals wait'} for you: `soulgit review`"
     if status.backup in _BACKUP:

@@ -29,7 +29,11 @@ def install_plugins(plan: Plan, agents: list[Agent]) -> list[str]:
             continue
         if plugin.files not in seen:
             seen.append(plugin.files)
-            _install(plan, agent, plugin)
+            try:
+                _install(plan, agent, plugin)
+            except SoulgitError as error:
+                plan.note("plugin", agent.id, "failed", "install the plugin")
+                plan.fail(agent.id, error)
         if plugin.has_chat and (plan.report.dry_run or plugin_state(agent) == "on"):
             with_chat.append(agent.id)
     return with_chat

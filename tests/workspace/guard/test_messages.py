@@ -131,7 +131,7 @@ def test_each_gateway_hears_of_its_own_agents_and_of_the_workspace(linked, chat,
     assert chat(other) is None and chat()
     linked.ws.using(None).configure("owners", "cli")
     linked.ws.rename_personality("hermes", "juno")
-    assert "owners" in chat(other) and "owners" in chat("juno")
+    assert chat(other) == "soulgit: the owners are now cli" and "owners" in chat("juno")
 
 
 def test_something_grave_is_recalled_once_after_a_day(linked, chat):
@@ -181,8 +181,8 @@ def test_a_channel_that_is_down_holds_up_no_other_and_its_url_is_never_shown(lin
     [file] = [file for file in local.rglob("*") if file.is_file() and b"s3cret" in file.read_bytes()]
     assert file.stat().st_mode & 0o777 == 0o600
 
-    server.down.clear(), linked.ws.sync()
-    until(lambda: not linked.ws.status().undelivered)
+    server.down.clear()
+    until(lambda: linked.ws.sync() and not linked.ws.status().undelivered)  # the first courier may still be leaving
     (up, first), (down, second) = server.received
     assert (up, down) == ("/up-s3cret", "/down-s3cret") and first == second and "held back" in first
     cli("config", "notify-url", "--unset")
@@ -195,3 +195,11 @@ def test_a_bad_url_is_refused_without_being_repeated(linked, url):
         linked.ws.configure("notify-url", url)
     assert refusal.value.code == "bad_url" and "s3cret" not in refusal.value.message + refusal.value.hint
     assert linked.ws.settings()["notify-url"] is None
+
+
+def test_news_that_cannot_be_stored_still_reaches_a_url(linked, server):
+    linked.ws.configure("notify-url", f"{server.url}/x")
+    (linked.ws.path / ".git/soulgit/outbox").write_text("a file where the folder should be")
+    linked.reverse(), linked.ws.sync()
+    [(_, text)] = until(lambda: server.received)
+    assert text.startswith("hermes: held back a change to SOUL.md")
