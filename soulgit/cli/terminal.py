@@ -100,7 +100,8 @@ def warn(messages: Iterable[str], label: str = "note") -> None:
 def print_json(value: object) -> None:
     from soulgit.results import to_json
 
-    _write(sys.stdout, json.dumps(to_json(value), indent=2 if sys.stdout.isatty() else None) + "\n")
+    # As `default`, it converts one result at a time, so a long list is not held twice.
+    _write(sys.stdout, json.dumps(value, default=to_json, indent=2 if sys.stdout.isatty() else None) + "\n")
 
 
 def emit(value: object, lines: Callable[[], Iterable[Line]], page: bool = False) -> None:

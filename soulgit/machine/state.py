@@ -4,16 +4,19 @@ import os
 import shutil
 from collections.abc import Mapping
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from soulgit.machine.health import Health
 from soulgit.machine.json_file import JsonFile
 from soulgit.machine.notices import Notices
-from soulgit.machine.outbox import Outbox
 from soulgit.machine.placements import Placements
 from soulgit.machine.reminders import Reminders
 from soulgit.store.files import writing_to
+
+if TYPE_CHECKING:
+    from soulgit.machine.outbox import Outbox
 
 Mode = Literal["guard", "observe"]
 EVERY_PERSONALITY = "*"
@@ -43,13 +46,20 @@ class Link(NamedTuple):
 class Machine:
     def __init__(self, folder: Path, workspace: Path) -> None:
         self.folder = folder
+        self._workspace = workspace
         self.state = JsonFile(folder / "machine.json")
         """`links`, `places`, `modes`, `chats`, `reflections`, `mentioned`, `settings`, `active` and `service`."""
         self.placements = Placements(folder / "placed.json")
         self.health = Health(folder)
         self.notices = Notices(folder)
-        self.outbox = Outbox(folder, workspace, self.state.read)
         self.reminders = Reminders(folder / "reminders.json")
+
+    @cached_property
+    def outbox(self) -> "Outbox":
+        """A command that only reads never loads it."""
+        from soulgit.machine.outbox import Outbox
+
+        return Outbox(self.folder, self._workspace, self.state.read)
 
     def linked(self) -> list[str]:
         return list(self.state.read().get("links", {}))
