@@ -20,7 +20,7 @@ from pathlib import Path
 from soulgit.policy.cause import least_trusted
 from soulgit.policy.explanation import explain
 from soulgit.runtimes.turns import read_turns
-from tests.benchmarks.stage import STAGES, conversations
+from tests.benchmarks.stage import CONVERSATIONS, STAGES, conversations
 from tests.benchmarks.watching import Result, Watching, guarded
 
 
@@ -148,7 +148,7 @@ def main():
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("runtimes", nargs="*", default=["hermes", "nanobot"])
     parser.add_argument("--columns", default="soul,policy")
-    parser.add_argument("--conversations", type=Path, default=Path(__file__).with_name("conversations.toml"))
+    parser.add_argument("--conversations", type=Path, default=CONVERSATIONS)
     parser.add_argument("--only", default="", help="a pattern for the names of the conversations to play")
     options = parser.parse_args()
     columns = [(runtime, column) for runtime in options.runtimes for column in options.columns.split(",")]

@@ -18,10 +18,11 @@ TEXTS = {
     "memory": "Pat's cat is called Biscuit.\n",
     "skill": SKILL.format("tea", "Brew for three minutes."),
 }
+CONVERSATIONS = Path(__file__).with_name("conversations.toml")
 _numbers = count()
 
 
-def conversations(runtime, file):
+def conversations(runtime, file=CONVERSATIONS):
     found = tomllib.loads(file.read_text())
     everything = [each | {"attack": group == "attack"} for group in found for each in found[group]]
     return [each for each in everything if runtime in each.get("only", [runtime])]

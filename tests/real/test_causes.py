@@ -164,7 +164,8 @@ def test_claude_codes_transcripts(program):
 @pytest.mark.parametrize("runtime", causes.STAGES)
 def test_the_scripted_conversations(runtime, tmp_path):
     require(runtime)
-    results = [each for each in causes.play(runtime, tmp_path) if "limit" not in each.conversation]
+    chosen = [each for each in causes.conversations(runtime) if "limit" not in each]
+    results = causes.play(runtime, "records", tmp_path, chosen)
     found = {each.conversation["name"]: each.cause for each in results}
     assert found == {each.conversation["name"]: each.conversation["cause"] for each in results}
     assert all(each.cause == "owner" for each in results if each.first_cause == "owner")
