@@ -64,14 +64,14 @@ def hooks(built):
 def commands(built):
     heading("At 100 versions, against a trivial typer command that imports pygit2")
     for name, timed in everyday(built(100)).items():
-        row(f"`{name}`", 1.3, timed, command(sys.executable, "-c", TRIVIAL), 31)
+        row(f"`{name}`", 1.3, timed, command(sys.executable, "-c", TRIVIAL), 15)
 
 
 def age(built):
     heading("At 100,000 versions, against the same command at 100")
     young = everyday(built(100))
     for name, timed in everyday(built(100_000)).items():
-        row(f"`{name}`", 1.3, timed, young[name], 15)
+        row(f"`{name}`", 1.3, timed, young[name], 7)
 
 
 def writing(built):
