@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from typing import NamedTuple, TextIO
 
 from soulgit.errors import SoulgitError
@@ -100,8 +101,11 @@ def warn(messages: Iterable[str], label: str = "note") -> None:
 def print_json(value: object) -> None:
     from soulgit.results import to_json
 
-    # As `default`, it converts one result at a time, so a long list is not held twice.
-    _write(sys.stdout, json.dumps(value, default=to_json, indent=2 if sys.stdout.isatty() else None) + "\n")
+    # Converted and written bit by bit, so that a long list is not held several times over.
+    encoder = json.JSONEncoder(default=to_json, indent=2 if sys.stdout.isatty() else None)
+    pieces = chain(encoder.iterencode(value), "\n")
+    while text := "".join(islice(pieces, 100_000)):
+        _write(sys.stdout, text)
 
 
 def emit(value: object, lines: Callable[[], Iterable[Line]], page: bool = False) -> None:
