@@ -8,7 +8,8 @@ import sys
 import pytest
 
 from soulgit import SoulgitError, Workspace
-from soulgit.runtimes import turns
+from soulgit.workspace.core import callers
+from soulgit.workspace.core.folder import agent_of
 from soulgit.workspace.core.opening import open_context
 from tests.runtimes.turn_stores import user
 from tests.workspace.talking import OWNER, SOUL, STRANGER, Hermes
@@ -56,7 +57,7 @@ def test_someone_who_works_in_claude_code_is_told_where_to_go(put, under):
 
 
 def test_a_named_approver_passes_the_parents_but_not_the_variable(linked, monkeypatch):
-    monkeypatch.setattr(turns, "calling_agents", list)
+    monkeypatch.setattr(callers, "guarded_callers", lambda own: [agent_of(open_context(), "hermes")])
     proposal = Workspace.open().update("boundaries", add="Use metric units.", reason="asked").proposal
     with monkeypatch.context() as patch, pytest.raises(SoulgitError, match="only the creator"):
         patch.setenv("SOULGIT_ROLE", "agent")
@@ -65,7 +66,7 @@ def test_a_named_approver_passes_the_parents_but_not_the_variable(linked, monkey
 
 
 def test_the_commands_of_every_turn_never_look_at_the_parents(linked, cli, monkeypatch):
-    monkeypatch.setattr(turns, "ancestors", lambda: pytest.fail("it looked"))
+    monkeypatch.setattr(callers, "guarded_callers", lambda own: pytest.fail("it looked"))
     linked.reverse()
     cli("sync"), cli("prompt"), cli("status", "--check", status=None)
 
