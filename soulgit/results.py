@@ -59,6 +59,8 @@ class Version(Made):
     """As git has it."""
     approval: str | None = None
     """`partial` or `edited`, or `policy` for an edit that was kept without asking."""
+    has_purpose: bool = True
+    """False if the soul states none today. `alignment` is then only word overlap."""
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,11 @@ def score(value: float) -> Span:
     return Span(f"{value:.2f}", "" if value >= 0.8 else "yellow" if value >= 0.5 else "red")
 
 
+def alignment_score(value: float, has_purpose: bool) -> Span:
+    """Without a purpose to measure, a low number is no warning."""
+    return score(value) if has_purpose else Span(f"{value:.2f}", "dim")
+
+
 def approver(person: str | None) -> str:
     return f" (approved by {person.partition(' <')[0]})" if person else ""
 

@@ -134,3 +134,15 @@ def test_a_soul_without_a_purpose_is_not_said_to_drift(cli, home):
     cli("update", "Tone", "--add", "Speak of roses, leeks, beans, rain, frost, slugs and compost at length.", "-m", "x")
     assert "no purpose stated" in cli("diff", "v2").out
     assert "drift" not in cli("alignment").out
+
+
+@pytest.mark.parametrize("command", ["log", "status"])
+def test_nor_is_its_alignment_coloured_as_a_warning(cli, home, monkeypatch, command):
+    (home / ".hermes").mkdir()
+    (home / ".hermes" / "SOUL.md").write_text("# Wren\n\n## Tone\n- Be warm.\n")
+    cli("adopt")
+    cli("update", "Tone", "--add", "Speak of roses, leeks, beans, rain, frost, slugs and compost at length.", "-m", "x")
+    alignment = cli("log", "--json").json["versions"][0]["alignment"]
+    assert alignment < 0.8
+    monkeypatch.setattr("soulgit.cli.terminal.has_colour", lambda stream=None: True)
+    assert render([Span(f"{alignment:.2f}", "dim")], colour=True) in cli(command).out

@@ -9,7 +9,7 @@ import typer
 from soulgit.cli.arguments import FilePath, SectionFilter, meant_or_all, open_workspace
 from soulgit.cli.causes import author_of, source_of, where
 from soulgit.cli.terminal import Span, emit
-from soulgit.cli.views import approver, score, titles
+from soulgit.cli.views import alignment_score, approver, titles
 from soulgit.cli.wrapping import listing
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def _rows(
                 number,
                 _minute(version),
                 source_of(version) + author_of(version) * (version.source == "external"),
-                score(version.alignment),
+                alignment_score(version.alignment, version.has_purpose),
                 where(version, name_files),
                 _story(version),
             )

@@ -9,7 +9,7 @@ import typer
 from soulgit.cli.arguments import open_workspace, optional_workspace
 from soulgit.cli.replay import recorded
 from soulgit.cli.terminal import Line, Span, emit, options, out, render, size, table, width
-from soulgit.cli.views import SCORES_EXPLAINED, ago, score
+from soulgit.cli.views import SCORES_EXPLAINED, ago, alignment_score, score
 from soulgit.results import duration
 
 if TYPE_CHECKING:
@@ -135,7 +135,7 @@ def _table(agents: "list[AgentStatus]") -> Iterator[Line]:
             agent.id,
             _state(agent),
             f"v{agent.version}",
-            score(agent.alignment),
+            alignment_score(agent.alignment, agent.has_purpose),
             score(agent.retention),
             Span(str(agent.pending), "yellow" if agent.pending else ""),
             Span(agent.mode, "" if agent.mode == "guard" else "yellow"),

@@ -76,6 +76,7 @@ def file_version(ctx: Context, head: Approved, files: Sequence[FileVersion]) -> 
         cause=claims.stated_cause(),
         author=_author(ctx, first.commit, proposal),
         approval=claims.approval or None,
+        has_purpose=head.genesis.measures_purpose(head.soul),
     )
 
 
@@ -129,6 +130,7 @@ def _soul_version(ctx: Context, head: Approved, node: Node) -> Version:
         paths=[layout.SOUL],
         cause=claims.stated_cause(),
         author=_author(ctx, node.commit, node.proposal),
+        has_purpose=head.genesis.measures_purpose(head.soul),
         approval=claims.approval or None,
     )
 
