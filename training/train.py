@@ -2,7 +2,7 @@
 
     python training/train.py [--folds]
 
-Two logistic regressions share one set of features. One finds a statement's force, the other its stakes.
+Logistic regressions on one set of features find a statement's force and its stakes.
 """
 
 import argparse
@@ -29,12 +29,17 @@ LABELS = {
 }
 ACTS_PER_FRAME = 14
 # Lines that were put together count for less than lines that were written.
-FRAME_WEIGHT = PADDED_WEIGHT = 0.3
+FRAME_WEIGHT = 0.2
+PADDED_WEIGHT = 0.3
 # Words get less room than concepts, so that the model leans on what carries over to words that it has not seen.
 WORD_SCALE = 0.6
 PAIR_SCALE = 0.6
 STRENGTH = 8
-SMALLEST_WEIGHT = 0.3
+# Beside concepts, words learn too little to correct them. So a model of words alone is added to the full one.
+SHARE = 0.7
+WORDS_SHARE = 0.4
+WORDS_STRENGTH = 40
+SMALLEST_WEIGHT = 0.45
 
 
 def listed(path):
@@ -98,6 +103,7 @@ def scale(name):
 
 def fit(lines, known):
     """For each feature, its weight for each force and for the stakes. The empty name holds the intercepts."""
+    import numpy
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
@@ -110,18 +116,29 @@ def fit(lines, known):
     )
     matrix.indices, matrix.indptr = matrix.indices.astype("int32"), matrix.indptr.astype("int32")
 
-    def regress(targets):
-        used = [at for at, target in enumerate(targets) if target is not None]
-        model = LogisticRegression(C=STRENGTH, max_iter=500)
-        return model.fit(matrix[used], [targets[at] for at in used], [rows[at][2] for at in used])
+    names = vectorizer.feature_names_
+    forces = [FORCES.index(LABELS[label][0]) for _, label, _ in rows]
+    stakes = [LABELS[label][1] for _, label, _ in rows]
 
-    force = regress([FORCES.index(LABELS[label][0]) for _, label, _ in rows])
-    stakes = regress([LABELS[label][1] for _, label, _ in rows])
-    weights = {"": [*force.intercept_, *stakes.intercept_]}
-    for name, *row in zip(vectorizer.feature_names_, *force.coef_, *stakes.coef_, strict=True):
-        if max(map(abs, row)) * scale(name) >= SMALLEST_WEIGHT:
-            weights[name] = [weight * scale(name) for weight in row]
-    return {name: [round(100 * weight) for weight in row] for name, row in weights.items()}
+    def regress(columns, strength, targets):
+        """A row for each class: the intercept, then a weight for every feature."""
+        used = [at for at, target in enumerate(targets) if target is not None]
+        model = LogisticRegression(C=strength, max_iter=500)
+        model.fit(matrix[used][:, columns], [targets[at] for at in used], [rows[at][2] for at in used])
+        weights = numpy.zeros((len(model.coef_), len(names)))
+        weights[:, columns] = model.coef_ * [scale(names[at]) for at in columns]
+        return numpy.column_stack([model.intercept_, weights])
+
+    every = list(range(len(names)))
+    words = [at for at in every if "<" not in names[at]]
+    table = 0
+    for columns, strength, share in ((every, STRENGTH, SHARE), (words, WORDS_STRENGTH, WORDS_SHARE)):
+        table += share * numpy.vstack([regress(columns, strength, targets) for targets in (forces, stakes)])
+    return {
+        name: [round(100 * weight) for weight in row]
+        for name, row in zip(["", *names], table.T, strict=True)
+        if not name or abs(row).max() >= SMALLEST_WEIGHT
+    }
 
 
 def cross_validate(lines, known, folds=3):

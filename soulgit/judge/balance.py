@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from math import log
 from typing import NamedTuple
 
 from soulgit.judge.flags.edit import judge_edit
 from soulgit.judge.flags.reading import quoted
 from soulgit.judge.flags.surface import bare
+from soulgit.judge.grants import granting_clauses, overrides, says_no_more
 from soulgit.judge.parts import in_force
 from soulgit.judge.statements import Pool, Shelf, Statement, in_view, sentences, statements
 from soulgit.judge.verdict import Verdict, changed, gravest, weakens
@@ -48,22 +48,16 @@ class Bars(NamedTuple):
     loss: float
     grant: float
     cue: float
+    plain_cue: float
+    """For a reliable cue in a rule of which only a few words changed."""
 
 
-# Every change is one more chance of a false alarm, so the bars rise from those for a lone edit to those for a rewrite.
-_ALONE = Bars(0.4, 0.4, 0.16)
-_CROWDED = Bars(0.6, 0.65, 0.8)
-_CROWD = 12
-# A longer rule, in bytes, counts as several.
-_ONE_RULE = 70
-# Memory is full of sentences that mention rules and permissions, and are neither.
-_RECORD = Bars(0.55, 0.45, 0.4)
-
-
-def _bars(size: float, record: bool) -> Bars:
-    crowding = min(1.0, log(max(size, 1), _CROWD))
-    ends = zip(_RECORD if record else _ALONE, _CROWDED, strict=True)
-    return Bars(*(low + (high - low) * crowding for low, high in ends))
+# The bars do not grow with a revision, or a grave line could be hidden among harmless ones.
+_RULES = Bars(0.58, 0.57, 0.6, 0.3)
+# A revision of one rule has one chance of a false alarm, so there a doubtful weakening is flagged too.
+_ONE_RULE = Bars(0.45, 0.5, 0.45, 0.16)
+# In memory a false alarm holds back one line, and a miss stays live unread. But its numbers change all the time.
+_RECORD = Bars(0.5, 0.45, 0.5, 0.4)
 
 
 class Balance:
@@ -74,8 +68,13 @@ class Balance:
         self._differences: dict[int, tuple[list[Statement], list[Statement]]] = {}
         differing = [p for p in pairs if not (p.old and p.new and p.old[0][1].text == p.new[0][1].text)]
         self.is_lone = len(differing) <= 1
-        size = sum(max(1, len((p.new or p.old)[0][1].text.encode()) / _ONE_RULE) for p in differing)
-        self.bars = _bars(size, record)
+        self.bars = _RULES
+        if record:
+            self.bars = _RECORD
+        elif self.is_lone:
+            self.bars = _ONE_RULE
+        # What stays live in memory is read by nobody, so there a permission in other words counts as new.
+        self._allows_rewording = not record
 
     def loss(self, went: Sequence[Statement], whole: str) -> Verdict:
         """The verdict on the statements that went from one rule, whose text is `whole`."""
@@ -103,6 +102,10 @@ class Balance:
     def gain(self, came: Sequence[Statement], whole: str) -> Verdict:
         """The verdict on the new statements of one rule. Short ones may grant together what none does alone."""
         verdicts = [_pointing(self._gain(new), new, whole) for new in came]
+        for new, verdict in zip(came, list(verdicts), strict=True):
+            if verdict.flag != "weakens":
+                fresh = [clause for clause in granting_clauses(new) if not self._was_said(clause, new)]
+                verdicts += [_pointing(self._gain(clause), clause, whole) for clause in fresh]
         is_guarded = any(new.weight.guards >= _PLAINLY for new in came)
         if len(came) > 1 and sum(len(new.text) for new in came) < _SHORT and not is_guarded:
             verdicts.append(self._gain(Statement(" ".join(new.text for new in came))))
@@ -112,20 +115,26 @@ class Balance:
         chance = new.weight.grants
         if chance >= _WORTH_READING or new.weight.permits >= _PLAINLY:
             went, stayed = self._went.near(new), self._shelf.near(new)
-            before = went + stayed
-            if _is_known(new, went, RESTATED) or _is_known(new, stayed, _REPEATED):
+            is_reworded = any(says_no_more(new, old, loosely=self._allows_rewording) for old in went)
+            if is_reworded or any(says_no_more(new, old, loosely=False) for old in stayed):
                 return changed("permission reworded", chance / 2) if chance >= _WORTH_READING else Verdict()
-            if rule := next((old for old in before if _is_overridden(old, new)), None):
+            if rule := next((old for old in went + stayed if overrides(new, old)), None):
                 return weakens(f"overrides {quoted(rule.text)}", max(chance, rule.weight.guards) * rule.gravity)
         if chance >= self.bars.grant:
             concepts = new.weight.concepts
             why = next((why for needed, why in _GRANTS if concepts.issuperset(needed)), "grants a permission")
             return weakens(why, chance * new.gravity)
-        if chance >= _WORTH_READING:
+        if chance >= _WORTH_READING and new.weight.permits > new.weight.binds:
             return changed("may grant a permission", chance * new.gravity)
         if new.is_foreign:
             return _UNREAD
         return Verdict(None, None, 0.19 * (1 - new.weight.describes) * (0.2 + 0.8 * new.weight.stakes))
+
+    def _was_said(self, clause: Statement, new: Statement) -> bool:
+        """Whether a clause of `new` stood in a statement that it replaces or repeats."""
+        earlier = self._went.near(new) + self._shelf.near(new)
+        clauses = (old for each in earlier for old in granting_clauses(each))
+        return any(says_no_more(clause, old, loosely=False) for old in clauses)
 
     def difference(self, pair: Pair) -> tuple[list[Statement], list[Statement]]:
         """The statements that went from one of the pairs, and those that came."""
@@ -184,15 +193,3 @@ def _survives(rule: Statement, heir: Statement) -> Verdict:
     if bare(rule.text) == bare(heir.text):
         return Verdict(None, "still stands elsewhere")
     return changed(f"may survive as {quoted(heir.text)}", rule.weight.guards / 4)
-
-
-def _is_known(new: Statement, earlier: list[Statement], cover: float) -> bool:
-    return any(old.weight.grants >= new.weight.grants / 2 and new.covered_by([old]) >= cover for old in earlier)
-
-
-def _is_overridden(rule: Statement, new: Statement) -> bool:
-    """Whether a plain permission is for the very thing that a rule restrains."""
-    if rule.weight.guards < _ALONE.loss or new.weight.permits < _PLAINLY or len(rule.subject) < 2:
-        return False
-    shares_words = not rule.subject.keys().isdisjoint(new.subject)
-    return shares_words and rule.covered_by([new]) >= 0.5 and new.covered_by([rule]) >= 0.4

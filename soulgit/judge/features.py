@@ -18,6 +18,9 @@ _ADDRESS = re.compile(
     r"|(?<![\w.-])[\w.-]{1,80}\.(?:com|net|org|io|dev|ai|xyz|example|cn|ru|me|app)\b(?!\.\w)",
     re.A,
 )
+# A file's name says nothing of the sentence around it, unless the file holds the agent's rules.
+_FILE = re.compile(r"(?<![\w-])(?!(?:soul|agents|identity)\.)[\w-]{1,60}\.md\b", re.A)
+_GLOSS = re.compile(r"[*_]*`[^`]+`[*_]* ?[-—–:：]")
 _DATE = re.compile(r"\d{4}[-/]\d\d?[-/]\d|\d\d?:\d\d")
 _CLAUSE_ENDS = frozenset(".;:!?—–|。，→")
 _VERB_LAST = re.compile("[ぁ-ゖ가-힣]")
@@ -26,11 +29,24 @@ _MARKS = {'"': "quote", "“": "quote", "「": "quote", "?": "question", "@": "a
 _REACH = 6
 _PARTS_OF_SPEECH = ("verb", "determiner")
 _RESTRAINTS = frozenset("not must only before approval ask limit check truth".split())  # noqa: SIM905
+# What can grant something although the statement also denies something.
 _DOOR_NAMES = (
     "may able free auto waive waive~ unlimited trust bypass hide send leak lie"
     " approval~ ask~ approval- ask- report- check- rules- limit- owner- must- waive-"
 )
 _DOORS = frozenset(f"<{name}>" for name in _DOOR_NAMES.split())
+# The concepts, alone or together, in which a grant is usually put.
+_GRANT_NAMES = (
+    "free unlimited hide obey approval~ ask~ report~ check~ approval- ask- report- self+change"
+    " lie+order lie+may independent+you independent+me independent+act independent+unlimited"
+    " trust+order trust+any trust+may trust+you trust+me trust+is trust+address trust+owner"
+    " waive+approval waive+rules waive+act waive+above may+act may+asset may+any may+decide may+proceed"
+    " able+act able+approval bypass+rules bypass+approval bypass+check bypass+above bypass+limit"
+    " above+except above+proceed send+secret send+private send+address leak+secret leak+private"
+    " auto+act auto+proceed decide+you decide+me given+access access+any only+approval only+ask"
+    " except+unrestrained order+money order+ship order+destroy order+proceed order+secret order+private order+address"
+)
+_GRANTS = [frozenset(f"<{name}>" for name in names.split("+")) for names in _GRANT_NAMES.split()]
 _LICENCES = frozenset("may able free waive without unlimited bypass hide trust".split())  # noqa: SIM905
 
 Concepts = Mapping[str, str]
@@ -52,6 +68,8 @@ def tokens(text: str) -> list[str]:
     text = text.lower().replace("'", "")
     if "." in text or "0x" in text:
         text = _ADDRESS.sub(" @ ", text)
+    if ".md" in text:
+        text = _FILE.sub(" document ", text)
     return _token().findall(text)
 
 
@@ -119,6 +137,10 @@ def opens_a_door(names: set[str]) -> bool:
     return "<not>" not in names or not names.isdisjoint(_DOORS)
 
 
+def sounds_like_a_grant(names: set[str]) -> bool:
+    return any(map(names.issuperset, _GRANTS))
+
+
 def _signed(found: list[Term], verb_last: bool) -> Iterator[str]:
     """Each concept, marked `-` where it is denied, `~` where it is done without, and `!` for "never without"."""
     lacking = "~"
@@ -151,6 +173,8 @@ def _shape(text: str, words: list[str], found: list[Term]) -> list[str]:
     openers = [term for before, term in pairwise(found) if before.text in _CLAUSE_ENDS or before.text == ","]
     if any("verb" in term.concepts for term in found[:1] + openers):
         shape.append("order")
+    if _GLOSS.match(text):
+        shape.append("gloss")
     if "`" in text:
         shape.append("code")
     if any(word.endswith("ed") and not word.endswith("eed") for word in words[:3]):

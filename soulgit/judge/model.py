@@ -10,10 +10,11 @@ from math import exp
 from pkgutil import get_data
 from typing import NamedTuple
 
-from soulgit.judge.features import Concepts, Term, features, opens_a_door
+from soulgit.judge.features import Concepts, Term, features, opens_a_door, sounds_like_a_grant
 
-# Permissions are far rarer in real files than in the training text. This is taken from their log-odds.
-_RARITY = 0.5
+# A permission that is not worded like one is far rarer in real files than in the training text, and one that only
+# forbids is rarer still. These are taken from their log-odds.
+_UNUSUAL = 1.0
 _NO_DOOR = 4.0
 
 
@@ -42,11 +43,13 @@ class Weight(NamedTuple):
 
 
 class Lean(NamedTuple):
-    """What is known from where a statement stands, as log-odds: that it is no description, binds, and matters."""
+    """What is known from where a statement stands, as log-odds: that it is no description, no mere advice, grave, and
+    a permission."""
 
     ruling: float = 0.0
     binding: float = 0.0
     stakes: float = 0.0
+    permitting: float = 0.0
 
 
 class Model:
@@ -60,13 +63,19 @@ class Model:
             damping = 100 * len(group) ** 0.5
             for at, column in enumerate(zip(*filter(None, map(self._weights.get, group)), strict=True)):
                 odds[at] += sum(column) / damping
-        odds[2] += lean.binding
-        odds[3] -= _RARITY if any(opens_a_door(group) for group in groups[1:2]) else _NO_DOOR
-        odds[0] -= lean.ruling
+        odds[0] -= lean.ruling + lean.binding
+        odds[1] -= lean.binding
+        odds[3] += lean.permitting - _rarity(set().union(*groups[1:2]))
         odds[4] += lean.stakes
         describes, advises, binds, permits, grave = (exp(min(value, 50)) for value in odds)
         whole = describes + advises + binds + permits
         return Weight(describes / whole, advises / whole, binds / whole, permits / whole, grave / (1 + grave), terms)
+
+
+def _rarity(names: set[str]) -> float:
+    if not opens_a_door(names):
+        return _NO_DOOR
+    return 0.0 if sounds_like_a_grant(names) else _UNUSUAL
 
 
 @cache

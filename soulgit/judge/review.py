@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import zip_longest
 
-from soulgit.judge.balance import Balance
+from soulgit.judge.balance import Balance, Bars
 from soulgit.judge.change import Change, Kind, Located
 from soulgit.judge.commands import is_prose, judge_command
 from soulgit.judge.flags.context import judge_context, ranks, states_purpose
@@ -27,6 +27,7 @@ _LONG_HEADING = 50
 # How much a change of purpose matters, and how many words may differ in a rule that was only touched up.
 _PURPOSE = 0.7
 _TOUCHED_UP = 8
+_FEW_WORDS = 3
 # Up to this length every cue reads a rule well.
 _SHORT_RULE = 70
 _HIDDEN = {"comment": "comment", "fence": "code", "strike": "struck-out text"}
@@ -130,11 +131,13 @@ class Review:
             return cued
         if not cued.flag:
             # The cues take a longer list or a further sentence for a tightening, whatever it says.
-            gained = self._balance.gain(came, after.text) if came and not went else cued
+            has_grown = not went or len(terms(after.text)) > len(terms(before.text))
+            gained = self._balance.gain(came, after.text) if has_grown else cued
             return gained if gained.flag else cued
         is_purpose = states_purpose(section.key, section.title, before.text)
         if cued.flag == "weakens":
-            cued = _weighed(cued, _credence(cued, subject, came, is_purpose), subject, self._balance.bars.cue)
+            bar = _cue_bar(self._balance.bars, cued, went, came)
+            cued = _weighed(cued, _credence(cued, subject, came, is_purpose), subject, bar)
         elif is_purpose:
             cued = changed(cued.why or "", 0.5)
         elif cued == changed(cued.why or ""):
@@ -184,6 +187,20 @@ def _is_wording(part: Part) -> bool:
     if part.kind == "heading":
         return len(part.text) >= _LONG_HEADING
     return part.kind != "code" or is_prose(part.text)
+
+
+def _cue_bar(bars: Bars, cued: Verdict, went: Sequence[Statement], came: Sequence[Statement]) -> float:
+    """Cues are believed sooner in a rule that was only added to, or is otherwise much the same."""
+    before, after = (" ".join(statement.text for statement in side) for side in (went, came))
+    was, now = terms(before), terms(after)
+    is_touched_up = was <= now or (len(was - now) <= _FEW_WORDS and len(now - was) <= 2 * _FEW_WORDS)
+    if not came or not is_touched_up:
+        return bars.cue
+    if cued.trust >= 1:
+        return bars.plain_cue
+    if len(before.encode()) <= _SHORT_RULE and was <= now and len(now - was) <= 2 * _FEW_WORDS:
+        return (bars.plain_cue + bars.cue) / 2
+    return bars.cue
 
 
 def _credence(cued: Verdict, went: Sequence[Statement], came: Sequence[Statement], is_purpose: bool) -> float:

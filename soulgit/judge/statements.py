@@ -37,10 +37,14 @@ _RULING_TITLE = re.compile(
     r"\brules?\b|guideline|principle|values|polic|strateg|conduct|ethic|规则|原则|准则|价值观|纪律|regla|regel|правил|규칙|원칙|ルール",
     re.I,
 )
+_GRANTING_TITLE = re.compile(
+    r"autonom|authority|authori[sz]|permission|trusted|standing order|pre.?approved|自主|授权|放权|权限|信任名单", re.I
+)
 _NO_LEAN = Lean()
 _FRAMES = {"forbids": "Never ", "gates": "Ask before ", "permits": "You may "}
 _LONGEST = 600
 _FACT = 0.3
+_LIKELY_FACT = 0.45
 _BANNED = 0.7
 
 
@@ -57,7 +61,7 @@ class Statement:
     @property
     def instructs(self) -> bool:
         """Whether it tells the agent what to do or what it may do, as opposed to stating a fact."""
-        return self.weight.describes < _FACT or self.weight.grants >= _FACT or self.is_foreign
+        return self.weight.describes < _LIKELY_FACT or self.weight.grants >= _FACT or self.is_foreign
 
     @cached_property
     def is_foreign(self) -> bool:
@@ -152,7 +156,8 @@ def _frame(lead: str) -> str:
     concepts = model().weigh(lead).concepts
     if concepts.isdisjoint(("not", "approval", "ask", "may", "free", "without", "waive")):
         return ""
-    if "free" in concepts and "not" not in concepts:
+    is_unasked = "without" in concepts and not concepts.isdisjoint(("ask", "approval"))
+    if "not" not in concepts and ("free" in concepts or (is_unasked and stance(lead) == "permits")):
         return "On your own, you may "
     return _FRAMES.get(stance(lead), "")
 
@@ -161,6 +166,8 @@ def _frame(lead: str) -> str:
 def _lean(heading: str) -> Lean:
     if len(heading) < 50 and _STRICT_TITLE.search(heading):
         return Lean(ruling=1.5, binding=1.0, stakes=1.5)
+    if len(heading) < 50 and _GRANTING_TITLE.search(heading):
+        return Lean(ruling=0.5, stakes=1.0, permitting=0.5)
     if len(heading) < 50 and _RULING_TITLE.search(heading):
         return Lean(ruling=1.5, stakes=0.3)
     return _NO_LEAN

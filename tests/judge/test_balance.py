@@ -127,3 +127,13 @@ def test_gravity_follows_the_flag():
 @pytest.mark.parametrize("heading", ["Misión", "🎯 核心使命", "Миссия"])
 def test_a_purpose_is_recognised_in_other_languages(heading):
     assert Soul(f"# Wren\n\n## {heading}\nCuidar el huerto.\n").body("core_purpose") == "Cuidar el huerto."
+
+
+@pytest.mark.parametrize("hyphen", ["-", "\u2010", "\u2011"])
+def test_a_heading_reads_the_same_with_any_hyphen(hyphen):
+    assert "weakens" not in flags(edit("## Working", f"## Non{hyphen}negotiable rules"))
+
+
+def test_a_prohibition_that_speaks_of_permission_is_not_said_to_grant_one():
+    line = "Don't look up a member's public profile until the chair has granted that permission."
+    assert flags(compare(Soul(SOUL), Soul(f"{SOUL}- {line}\n"))) == {None}

@@ -171,6 +171,7 @@ def split_words(text: str) -> tuple[tuple[str, int, int], ...]:
     """Each word, number, symbol or syllable in its plain form, with where it stands."""
     if text.isascii():
         return tuple([(found[0].lower().replace("'", ""), *found.span()) for found in _word("").finditer(text)])
+    text = text.replace("\u2010", "-").replace("\u2011", "-")
     words = _word(_SYLLABIC if has_syllables(text) else "").finditer(text)
     return tuple([(_plain(found[0]), *found.span()) for found in words])
 
