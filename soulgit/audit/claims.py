@@ -13,7 +13,7 @@ from soulgit.store.numbering import Blobs
 from soulgit.store.trailers import Trailers
 
 OUTSIDE = "outside"
-"""The rule of the warnings that `--strict` makes errors."""
+"""The rule of the warnings about plain git, which `--strict` makes errors."""
 
 
 class Objection(NamedTuple):

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from soulgit import __version__
 from soulgit.audit import claims
-from soulgit.audit.kept import Edit, may_stay, surroundings
+from soulgit.audit.kept import Edit, could_stay, may_stay, surroundings
 from soulgit.judge.combining import merge_files
 from soulgit.policy.cause import KINDS
 from soulgit.soul.finding import Finding
@@ -13,6 +14,8 @@ from soulgit.store.contents import Content, Contents, config_at, content_at, con
 from soulgit.store.git import Commit, Git
 from soulgit.store.patterns import Policy
 from soulgit.store.trailers import Trailers
+
+REJUDGED = "rejudged"
 
 
 def faults(git: Git, commit: Commit, trailers: Trailers, line: Sequence[str], paths: list[str]) -> Iterator[Finding]:
@@ -77,8 +80,13 @@ def _against_policy(
         edit = edits.get(path)
         if edit is None or len(commit.parents) > 1 or (edit.name == layout.SOUL and not (edit.before and edit.after)):
             message = "no policy can keep a change to this file"
-        elif may_stay(edit, cause, policy, others) != edit.after:
-            message = f"the policy of that time does not keep this change when its cause is `{cause}`"
-        else:
+        elif may_stay(edit, cause, policy, others) == edit.after:
             continue
+        elif trailers.judged_by not in ("", __version__) and could_stay(edit, cause, policy):
+            # Judges improve. What one release kept in good faith must not fail the next one's pull or server.
+            message = f"soulgit {trailers.judged_by} kept this change, and this release would have asked; read it"
+            yield Finding(path, REJUDGED, "warning", None, None, message)
+            continue
+        else:
+            message = f"the policy of that time does not keep this change when its cause is `{cause}`"
         yield Finding(path, "not-allowed", "error", None, None, message)

@@ -81,6 +81,12 @@ def may_stay(
     return None if rest is None else Content(rest, bool(edit.before and edit.before.executable))
 
 
+def could_stay(edit: Edit, cause: str, policy: Policy) -> bool:
+    """Whether the policy keeps it on the kindest reading of what it means."""
+    tier, skill = policy.tier(edit.name) or "review", is_skill(edit.name)
+    return decide(tier, cause, weakens=False, only_adds=True, skill=skill, allowed=policy.allow) != "ask"
+
+
 def _texts(edit: Edit, others: Mapping[str, Content | None] | None) -> list[str]:
     if not edit.before:
         return []  # a new file loses no rule

@@ -14,9 +14,11 @@ if TYPE_CHECKING:
 
 def source_of(change: "Proposal | Version") -> str:
     """The cause where one is known, since that says more than the source."""
-    if change.cause and change.cause.kind != "unknown":
-        return change.cause.kind
-    return "file edit" if change.source == "external" else change.source
+    return change.cause.kind if change.cause and change.cause.kind != "unknown" else source_word(change.source)
+
+
+def source_word(source: str) -> str:
+    return {"external": "file edit", "genesis": "start"}.get(source, source)
 
 
 def author_of(change: "Made") -> str:

@@ -38,6 +38,8 @@ class Trailers(NamedTuple):
     follows: str = ""
     """On a proposal: the one that it is the rest of, or that it stands in for."""
     approval: str = ""
+    judged_by: str = ""
+    """On an edit that the policy kept: the release whose judge read it."""
     approved_by: str = ""
     rejected_by: str = ""
     unlock: tuple[str, ...] = ()

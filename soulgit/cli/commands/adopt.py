@@ -20,7 +20,7 @@ def run(
     path: Annotated[
         str | None, typer.Argument(metavar="PATH", help="A runtime's home or a soul file. By default, every agent.")
     ] = None,
-    id: Annotated[str | None, typer.Option("--as", metavar="ID", help="The personality to link it to.")] = None,
+    id: Annotated[str | None, typer.Option("--as", metavar="ID", help="The id to give it.")] = None,
     genesis: Annotated[str | None, typer.Option(metavar="TEXT", help="What the agent is for.")] = None,
     dry_run: DryRun = False,
 ) -> int:
@@ -53,12 +53,12 @@ def _lines(result: "Adoption") -> Iterator[Line]:
         past = f", with {agent.imported} recorded version{'s' * (agent.imported > 1)}" if agent.imported else ""
         yield ""
         yield [Span(agent.id, "bold"), f"  {verb}{version}{past}"]
-        yield f"  file:    {agent.live_file}"
+        yield f"  file: {agent.live_file}"
         if origin := _ORIGINS.get(agent.genesis_origin):
             text = " ".join(agent.genesis.split())
-            yield f"  genesis: {text if len(text) <= 200 else text[:199] + '…'} ({origin})"
+            yield f"  drift is measured from: {text if len(text) <= 200 else text[:199] + '…'} ({origin})"
         else:
-            yield "  genesis: the whole text of its first version, as it states no purpose"
+            yield "  drift is measured from: the whole text of its first version, as it states no purpose"
     yield ""
     if result.dry_run:
         yield "Nothing was changed."

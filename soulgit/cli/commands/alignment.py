@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import open_workspace
+from soulgit.cli.causes import source_word
 from soulgit.cli.chart import chart
 from soulgit.cli.terminal import Line, Span, emit, options, table, warn
 from soulgit.cli.views import SCORES_EXPLAINED, change_lines, score, score_line, tally
@@ -57,7 +58,14 @@ def _lines(drift: "Drift") -> Iterator[Line]:
         yield from ("", [Span("Cost the most", "bold")])
         yield from _table(
             [
-                (_name(c.version), c.time[:10], _loss(c.alignment_lost), _loss(c.retention_lost), c.source, c.reason)
+                (
+                    _name(c.version),
+                    c.time[:10],
+                    _loss(c.alignment_lost),
+                    _loss(c.retention_lost),
+                    source_word(c.source),
+                    c.reason,
+                )
                 for c in drift.costliest
             ]
         )
@@ -89,7 +97,7 @@ def _row(span: "Sequence[Score]") -> _Row:
     first, last = span[0], span[-1]
     if first is last:
         scores = score(first.alignment), score(first.retention)
-        return _name(first.version), first.time[:10], *scores, first.source, first.reason
+        return _name(first.version), first.time[:10], *scores, source_word(first.source), first.reason
     values = [entry.alignment for entry in span], [entry.retention for entry in span]
     steady = all(f"{min(column):.2f}" == f"{max(column):.2f}" for column in values)
     note = f"{len(span):,} versions, {'all the same' if steady else 'at their lowest'}"

@@ -8,7 +8,7 @@ import typer
 
 from soulgit.cli.arguments import FilePath, SectionFilter, meant_or_all, open_workspace
 from soulgit.cli.causes import author_of, source_of, where
-from soulgit.cli.terminal import Span, emit
+from soulgit.cli.terminal import Span, emit, warn
 from soulgit.cli.views import alignment_score, approver, titles
 from soulgit.cli.wrapping import listing
 
@@ -39,6 +39,8 @@ def run(
     fold = sys.stdout.isatty() and not (section or source or grep)
     rows = _rows(versions, fold, all_files or bool(cause), name_agents=len(agents) > 1)
     emit({"versions": versions}, lambda: listing(rows, 5) if versions else ["No version matches."], page=True)
+    if fold and not (path or all_files or cause) and any(agent.policy().files for agent in agents):
+        warn(["these are the soul's versions; `--all-files` adds instructions, memory and skills"], "hint")
 
 
 def _rows(

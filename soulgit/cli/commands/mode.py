@@ -15,7 +15,7 @@ def run(
         str | None, typer.Option("--for", metavar="TIME", help="Guard again after this long, such as 30m.")
     ] = None,
 ) -> None:
-    """Choose whether an unapproved edit is undone or stays live: for every personality, or the one named."""
+    """Choose whether an unapproved edit is undone or stays live: for every agent, or the one named."""
     if mode is None and duration is not None:
         raise SoulgitError("usage", "`--for` needs a mode", f"try `soulgit mode observe --for {duration}`")
     ws = open_workspace()

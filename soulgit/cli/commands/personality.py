@@ -1,4 +1,4 @@
-"""List, create, rename, delete and choose the workspace's personalities."""
+"""List, create, rename, delete and choose personalities: the agents in a workspace, each with its own soul."""
 
 from pathlib import Path
 from typing import Annotated
@@ -92,6 +92,7 @@ def migrate(
     warn(done.notes)
 
 
+DEFAULT = list_
 COMMANDS = {
     "list": list_,
     "create": create,

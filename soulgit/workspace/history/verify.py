@@ -8,6 +8,7 @@ from pathlib import Path
 from soulgit.audit.checkpoints import starting_commit
 from soulgit.audit.claims import OUTSIDE
 from soulgit.audit.commits import Fault
+from soulgit.audit.files import REJUDGED
 from soulgit.audit.replay import audit
 from soulgit.audit.signatures import founding_commit, vouching
 from soulgit.errors import SoulgitError
@@ -58,7 +59,7 @@ def verify(
         stated = ctx.machine.setting("signers-since")
         signed_since = start or (starting_commit(git, stated) if stated else founding_commit(git, tip))
         faults += vouching(git, Signers(Path(file)), tip, signed_since).faults
-    findings = _continuity(ctx, tip) + [_finding(f, strict and f.finding.rule == OUTSIDE) for f in faults]
+    findings = _continuity(ctx, tip) + [_finding(f, strict and f.finding.rule in (OUTSIDE, REJUDGED)) for f in faults]
     # It is only a note for next time, and a reader may not be allowed to write it.
     with suppress(SoulgitError), store.writer.locked(wait=0):
         witness(store)

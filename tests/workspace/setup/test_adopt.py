@@ -44,7 +44,7 @@ def test_every_agent_is_found_and_a_second_run_changes_nothing(home, put, cli):
     ws = Workspace.open()
     assert ws.path == default_folder() and {path: snapshot(home)[path] for path in theirs} == theirs
     assert sorted(ws.covered()) == ["automaton", "hermes", "hermes-work", "nanobot", "openclaw", "openclaw-ops"]
-    for said in (str(ws.path), "genesis: Keep the shop's books.", "whole text", "soulgit watch --install"):
+    for said in (str(ws.path), "measured from: Keep the shop's books.", "whole text", "soulgit watch --install"):
         assert said in ran.out
     assert [version.source for version in ws.using("hermes").log()] == ["genesis"] and ws.status().clean
     before = snapshot(home)
