@@ -3,7 +3,9 @@
 The names in `__all__` are the public API. Each is imported on first use, so that the command line starts quickly.
 """
 
-__version__ = "0.2.0"
+from soulgit import release
+
+__version__ = release.VERSION
 
 TYPE_CHECKING = False  # type checkers read this as true, and it saves importing `typing`
 if TYPE_CHECKING:

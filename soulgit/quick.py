@@ -12,7 +12,7 @@ import sys
 import time
 import zlib
 
-from soulgit import __version__
+from soulgit.release import VERSION
 
 CLOCK = "%Y-%m-%d %H:%M UTC"
 CHECKED = "checked"
@@ -54,7 +54,7 @@ def replay(arguments: list[str]) -> int | None:
 
 def question(arguments: list[str]) -> str:
     """All that decides an answer, other than files and environment variables."""
-    return ascii((__version__, __file__, arguments, os.getcwd(), os.isatty(1), os.isatty(2), sys.stdout.encoding))
+    return ascii((VERSION, __file__, arguments, os.getcwd(), os.isatty(1), os.isatty(2), sys.stdout.encoding))
 
 
 def slot(local: str, key: str) -> str:

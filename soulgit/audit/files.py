@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from soulgit import __version__
 from soulgit.audit import claims
 from soulgit.audit.kept import Edit, could_stay, may_stay, surroundings
 from soulgit.judge.combining import merge_files
 from soulgit.policy.cause import KINDS
+from soulgit.release import VERSION
 from soulgit.soul.finding import Finding
 from soulgit.store import layout
 from soulgit.store.config import Config
@@ -82,7 +82,7 @@ def _against_policy(
             message = "no policy can keep a change to this file"
         elif may_stay(edit, cause, policy, others) == edit.after:
             continue
-        elif trailers.judged_by not in ("", __version__) and could_stay(edit, cause, policy):
+        elif trailers.judged_by not in ("", VERSION) and could_stay(edit, cause, policy):
             # Judges improve. What one release kept in good faith must not fail the next one's pull or server.
             message = f"soulgit {trailers.judged_by} kept this change, and this release would have asked; read it"
             yield Finding(path, REJUDGED, "warning", None, None, message)

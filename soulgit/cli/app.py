@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
-from soulgit import __version__
 from soulgit.cli.terminal import Options, options, report
 from soulgit.errors import SoulgitError
+from soulgit.release import VERSION
 
 # Each command is the module of that name in `soulgit.cli.commands`: a function `run`, or a dict `COMMANDS`.
 PANELS = {
@@ -154,7 +154,7 @@ def _default_of(command: Callable[[], None] | None) -> Callable[..., None]:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        typer.echo(f"soulgit {__version__}")
+        typer.echo(f"soulgit {VERSION}")
         raise typer.Exit
 
 

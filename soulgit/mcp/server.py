@@ -11,10 +11,10 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import CallToolResult, InputRequiredResult, TextContent, ToolAnnotations
 from pydantic import ValidationError
 
-from soulgit import __version__
 from soulgit.errors import SoulgitError
 from soulgit.mcp.brief import brief
 from soulgit.mcp.tools import READING, WRITING, Tools
+from soulgit.release import VERSION
 from soulgit.results import to_json
 from soulgit.soul.credentials import mask
 
@@ -26,7 +26,7 @@ _INSTRUCTIONS = (
 
 class Server(MCPServer):
     def __init__(self, tools: Tools, is_brief: bool = False) -> None:
-        super().__init__("soulgit", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+        super().__init__("soulgit", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
         self._arguments: dict[str, list[str]] = {}
         for name in (*READING, *WRITING):
             method = getattr(tools, name)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
-from soulgit import __version__
+from soulgit.release import VERSION
 
 T = TypeVar("T")
 
@@ -18,7 +18,7 @@ class Cache:
         self._path = path
         self._schema = schema
         # Scores may change between releases, so a release's cache is its own.
-        self._edition = zlib.crc32(f"{__version__}{schema}".encode()) >> 1
+        self._edition = zlib.crc32(f"{VERSION}{schema}".encode()) >> 1
         self._db: sqlite3.Connection | None = None
         self._depth = 0
 

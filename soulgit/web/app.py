@@ -8,8 +8,8 @@ from fastapi.security import APIKeyHeader, HTTPBearer
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
-from soulgit import __version__
 from soulgit.errors import SoulgitError
+from soulgit.release import VERSION
 from soulgit.web import api, decisions, history_pages, pages, profiles, review_pages, rpc
 from soulgit.web.access import HERMES_HEADER, Gate, Key, is_api
 from soulgit.web.notices import Notices
@@ -19,7 +19,7 @@ from soulgit.web.replies import refuse
 def create_app(root: Path, keys: list[Key], host: str = "127.0.0.1") -> ASGIApp:
     app = FastAPI(
         title="soulgit",
-        version=__version__,
+        version=VERSION,
         summary="Read souls, propose changes and decide on them.",
         # Both documentation pages load their scripts from a CDN.
         docs_url=None,

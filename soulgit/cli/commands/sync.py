@@ -25,8 +25,10 @@ def run() -> int:
 
 
 def _lines(result: "SyncResult") -> Iterator[Line]:
+    undone = {event.proposal.id for event in result.events if event.event == "restore" and event.proposal}
     for event in result.events:
-        if event.event != "unguarded":  # that is among the problems
+        is_told_by_restore = event.event == "proposal" and event.proposal and event.proposal.id in undone
+        if event.event != "unguarded" and not is_told_by_restore:  # the first is among the problems
             yield from _event_lines(event)
     told = [event.version for event in result.events]
     for version in result.recorded:

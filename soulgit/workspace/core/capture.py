@@ -115,30 +115,21 @@ def report_restore(
     `others` are the files that were put back with it.
     """
     now, since, count = ctx.now(), file.since, _count_restore(ctx, file)
-    if file.place.id.is_soul:
-        lines = [f"{in_force.personality}: restored v{in_force.node.number}"]
-    else:
-        lines = [f"{in_force.personality}: {'took away' if file.approved is None else 'restored'} {file.name}"]
-    if others:
-        lines[0] += f" and {others[0] if len(others) == 1 else f'{len(others)} more files'}"
     proposal = kept.proposal if kept else None
-    if count > 1:
-        lines[0] += f" ({count} times now)"
     cause = (kept.cause if kept else None) or (proposal.cause if proposal else None)
+    done = _what_was_done(file, in_force.node.number, kept, others)
+    lines = [f"{in_force.personality}: {done}" + f" ({count} times now)" * (count > 1)]
+    if proposal:
+        lines += proposal.summary[:1]
+    if cause and cause.kind != "unknown":
+        lines.append(told(cause, owners=ctx.machine.owners()).rstrip("."))
+    if cause and cause.kind == "stranger" and cause.sender and not ctx.machine.owners():
+        lines.append(f"no owner is set yet: if {cause.sender} is you, run `soulgit config owners {cause.sender}`")
     if kept:
-        lines += proposal.summary[:1] if proposal else ()
-        if cause and cause.kind != "unknown":
-            lines.append(told(cause, owners=ctx.machine.owners()).rstrip("."))
-        if cause and cause.kind == "stranger" and cause.sender and not ctx.machine.owners():
-            lines.append(f"no owner is set yet: if {cause.sender} is you, run `soulgit config owners {cause.sender}`")
-        lines.append(kept.note)
-    elif file.state == "missing":
-        lines.append(f"{file.file} was missing")
-    else:
-        lines.append(f"{file.file} was rewritten, with no rule changed")
+        lines.append(f"kept as {proposal.state} proposal {proposal.id}" if proposal else kept.note)
     if since:
-        what = "it may have been gone" if file.state == "missing" else "the unapproved text may have been live"
-        lines.append(f"{what} for {duration((now - since).total_seconds(), at_least=True)}")
+        what = "gone" if file.state == "missing" else "live"
+        lines.append(f"it may have been {what} for {duration((now - since).total_seconds(), at_least=True)}")
     advice = []
     if held := still_held(ctx, file):
         lines.append(held.note.rstrip("."))
@@ -161,6 +152,17 @@ def report_restore(
             advice=advice,
         )
     )
+
+
+def _what_was_done(file: GuardedFile, version: int, kept: Capture | None, others: Sequence[str]) -> str:
+    names = f"v{version} of {file.file.name}" if file.place.id.is_soul else file.name
+    if others:
+        names += f", and {others[0] if len(others) == 1 else f'{len(others)} more files'}"
+    if file.state == "missing":
+        return f"restored {names}, which had been deleted"
+    if file.approved is None:
+        return f"took away {names}"
+    return f"restored {names}" if kept else f"restored {names}, rewritten with no rule changed"
 
 
 def _count_restore(ctx: Context, file: GuardedFile) -> int:

@@ -265,7 +265,7 @@ def open_proposal(
         save_details(ctx.machine, branch.commit, details)
     proposal = with_repeats(ctx, standing(ctx, branch))
     if tell:
-        ctx.emit(proposal_event(ctx, proposal, f"({proposal.source})"))
+        ctx.emit(proposal_event(ctx, proposal, f"for {proposal.path}"))
     return Result("proposed", proposal=proposal)
 
 
@@ -305,6 +305,7 @@ def proposal_event(ctx: Context, proposal: Proposal, origin: str) -> Event:
         rfc3339(ctx.now()),
         message,
         proposal=proposal,
+        lines=[message, *proposal.summary[:1]],
         path=proposal.path,
         cause=proposal.cause,
         summary=proposal.summary,

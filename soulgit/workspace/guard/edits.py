@@ -11,6 +11,7 @@ from soulgit.machine.details import save_details
 from soulgit.machine.questions import save_questions
 from soulgit.policy.cause import Cause, Explanation, Step
 from soulgit.policy.telling import named, reason_for, told
+from soulgit.release import VERSION
 from soulgit.results import Event, Proposal, Version
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import merge
@@ -185,7 +186,7 @@ def _keep(
     if from_live:
         placements.update(folder.key, recording={**placements.get(folder.key).recording, **blobs})
     source = "external" if cause.kind == "unknown" else "agent"
-    trailers = Trailers(source, reason_for(cause, [*texts]), approval="policy").caused_by(cause)
+    trailers = Trailers(source, reason_for(cause, [*texts]), approval="policy", judged_by=VERSION).caused_by(cause)
     new_soul = Soul.parse(soul.data) if soul else head.soul
     version = record(tx, head, new_soul, trailers, files=files, verb="keep", from_live=from_live, sign=False).version
     if version is None:

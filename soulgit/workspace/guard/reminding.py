@@ -19,4 +19,4 @@ def remind(ctx: Context) -> None:
         ctx.machine.reminders.keep_only(waiting.keys() - due)
         for id in due:
             message = f"{waiting[id].personality}: proposal {id} weakens a rule, and still waits for you"
-            ctx.emit(replace(proposal_event(ctx, waiting[id], ""), event="reminder", message=message))
+            ctx.emit(replace(proposal_event(ctx, waiting[id], ""), event="reminder", message=message, lines=[]))
