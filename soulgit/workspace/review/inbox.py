@@ -75,6 +75,7 @@ def turn_down(tx: Transaction, rows: list[Row], reason: str, discard: bool = Fal
     for row in rows:
         if row.is_open:
             ctx.machine.notices.add(row.branch.personality, "rejected", row.proposal.paths, row.branch.id)
+            ctx.machine.outbox.withdraw(row.branch.id)
     # While the rejections still exist, they are taken out of any file that `observe` mode has left alone.
     for personality in filter(ctx.has, {branch.personality for branch in branches}):
         release_held(tx, personality)

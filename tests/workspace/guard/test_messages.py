@@ -97,6 +97,13 @@ def test_an_edit_is_one_message_and_still_two_events(linked, chat, inbox):
     assert "was approved by" in text and linked.ws.log()[0].commit.startswith(text.split("/soul undo ")[1])
 
 
+def test_a_message_that_has_not_gone_is_dropped_when_its_proposal_is_rejected(linked, chat):
+    linked.reverse()
+    [proposal] = linked.ws.sync().proposals
+    linked.ws.reject(proposal.id)
+    assert chat() is None
+
+
 def test_held_text_and_file_names_are_defused(linked, chat, put):
     linked.ws.add_patterns("notes/**")
     chat()
