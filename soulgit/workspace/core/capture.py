@@ -155,7 +155,7 @@ def report_restore(
 
 
 def _what_was_done(file: GuardedFile, version: int, kept: Capture | None, others: Sequence[str]) -> str:
-    names = f"v{version} of {file.file.name}" if file.place.id.is_soul else file.name
+    names = f"v{version} of {file.file}" if file.place.id.is_soul else file.name
     if others:
         names += f", and {others[0] if len(others) == 1 else f'{len(others)} more files'}"
     if file.state == "missing":

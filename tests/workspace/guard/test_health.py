@@ -211,6 +211,6 @@ def test_case_37_after_a_pause_the_mode_from_before_returns(linked, first, pause
 def test_case_37_an_agent_is_renamed_back_and_an_odd_path_stays_on_one_line(linked, put, cli):
     linked.ws.rename_personality("hermes", "work")
     assert linked.ws.rename_personality("work", "hermes").live_file == str(linked.file)
-    linked.ws.adopt(odd := put("work/SOUL; old.md"))
+    linked.ws.adopt(odd := put("work; old/SOUL.md"))
     odd.write_text("# Stock\n")
-    assert odd.name in cli("sync").out
+    assert str(odd) in cli("sync").out
