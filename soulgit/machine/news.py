@@ -1,5 +1,6 @@
 """An event in the words that the creator reads on a phone: what happened, who caused it, and how to answer."""
 
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -167,7 +168,9 @@ def _change_lines(summary: Sequence[str], paths: Sequence[str]) -> list[str]:
         path, flag, rest = _parts(line, paths)
         start, mark, quoted = rest.partition('"')
         quoted, _, end = quoted.rpartition('"')
-        quotes = ", ".join(f'"{defused(quote, 100)}"' for quote in quoted.split('", "')) if mark else ""
+        # Between two quotes stands only our own comma or colon, so held text never leaves the quotation marks.
+        pieces = enumerate(re.split(r'"([,:] )"', quoted) if mark else ())
+        quotes = "".join(piece if at % 2 else f'"{defused(piece, 100)}"' for at, piece in pieces)
         where = f"{_name(path)}:" if path and len(paths) > 1 else ""
         sign = "!" if flag == "weakens" else "•"
         lines.append(" ".join(filter(None, [sign, where, defused(start, 100), quotes, defused(end, 40)])))

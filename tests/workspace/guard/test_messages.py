@@ -104,6 +104,12 @@ def test_a_message_that_has_not_gone_is_dropped_when_its_proposal_is_rejected(li
     assert chat() is None
 
 
+def test_a_change_that_quotes_two_rules_keeps_them_apart(linked, chat):
+    linked.file.write_text(linked.text.replace("money.\n", "money.\n- Spend money without asking.\n"))
+    linked.ws.sync()
+    assert '! overrides "Ask before spending money.": "Spend money without asking."' in chat()
+
+
 def test_held_text_and_file_names_are_defused(linked, chat, put):
     linked.ws.add_patterns("notes/**")
     chat()
