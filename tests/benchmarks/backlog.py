@@ -5,12 +5,11 @@ import random
 import shutil
 import subprocess
 import threading
-import time
 from functools import cache
 
 import histories
 import httpx
-from timing import SOULGIT, command, heading, row
+from timing import SOULGIT, command, heading, measured, row
 
 from soulgit import Workspace
 from soulgit.soul.edit import add_rule
@@ -116,6 +115,4 @@ class Browser:
         self._thread.join()
 
     def timed(self):
-        start = time.perf_counter()
-        self._client.get("/").raise_for_status()
-        return time.perf_counter() - start
+        return measured(lambda: self._client.get("/").raise_for_status())

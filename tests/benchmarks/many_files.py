@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import histories
-from timing import SOULGIT, command, heading, plan, row
+from timing import SOULGIT, command, heading, measured, plan, row
 
 
 def files(built):
@@ -49,14 +49,15 @@ def files(built):
 
 
 def restoring(file):
-    def timed():
-        time.sleep(1)  # the watcher looks once more after its own write
+    def write_and_wait():
         approved = file.read_bytes()
-        start = time.perf_counter()
         file.write_bytes(approved + plan().encode())
         while file.read_bytes() != approved:
             time.sleep(0.005)
-        return time.perf_counter() - start
+
+    def timed():
+        time.sleep(1)  # the watcher looks once more after its own write
+        return measured(write_and_wait)
 
     return timed
 

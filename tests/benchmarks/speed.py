@@ -17,7 +17,7 @@ from pathlib import Path
 import histories
 from backlog import backlog
 from many_files import files
-from timing import SOULGIT, TRIVIAL, command, heading, plan, row, run
+from timing import SOULGIT, TRIVIAL, command, heading, measured, plan, row, run
 
 from soulgit import Workspace
 
@@ -77,25 +77,18 @@ def age(built):
 def writing(built):
     heading("One write, against `git add` and `git commit` without hooks")
     ws, plain = Workspace.open(built(100)), built(101)
+    git = ("git", "-C", plain, "-c", "core.hooksPath=/dev/null", "-c", "core.fsync=all")
+    text = ws.soul().text
 
     def update():
-        start = time.perf_counter()
         ws.update("strategy", set=plan(), reason="x")
-        return time.perf_counter() - start
 
-    def by_git(*settings):
-        def timed():
-            git = ("git", "-C", plain, "-c", "core.hooksPath=/dev/null", *settings)
-            start = time.perf_counter()
-            (plain / "SOUL.md").write_text(text + plan())
-            run(*git, "add", "SOUL.md")
-            run(*git, "commit", "-m", "x")
-            return time.perf_counter() - start
+    def by_git():
+        (plain / "SOUL.md").write_text(text + plan())
+        run(*git, "add", "SOUL.md")
+        run(*git, "commit", "-m", "x")
 
-        return timed
-
-    text = ws.soul().text
-    row("`Workspace.update`, with git set to `core.fsync=all`", 1, update, by_git("-c", "core.fsync=all"), 51)
+    row("`Workspace.update`; git with `core.fsync=all`", 1, partial(measured, update), partial(measured, by_git), 51)
 
 
 def cold_alignment(folder):

@@ -1,6 +1,7 @@
 """Timing two pieces of work in turns, and printing them as a row of a table."""
 
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -15,14 +16,24 @@ def run(*command):
     return subprocess.run([*map(str, command)], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
 
+def measured(work):
+    """Its wall-clock seconds and its CPU seconds, with those of the programs that it starts."""
+    start, cpu = time.perf_counter(), cpu_time()
+    work()
+    return time.perf_counter() - start, cpu_time() - cpu
+
+
+def cpu_time():
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
 def command(*words, before=None):
     """Something to time. `before` prepares each run, untimed, and may return more words."""
 
     def timed():
         more = (before() if before else None) or ()
-        start = time.perf_counter()
-        run(*words, *more)
-        return time.perf_counter() - start
+        return measured(lambda: run(*words, *more))
 
     return timed
 
@@ -31,13 +42,15 @@ def row(work, target, ours, theirs, runs=9):
     for _ in range(min(runs // 2, 2)):  # caches, bytecode and the quick path's answer
         ours(), theirs()
         time.sleep(0.05)
-    ours, theirs = (statistics.median(times) for times in zip(*((ours(), theirs()) for _ in range(runs)), strict=True))
-    verdict = "met" if ours / theirs <= target else "missed"
-    print(f"| {work} | {ours * 1000:,.0f} ms | {theirs * 1000:,.0f} ms | {ours / theirs:.2f} | {target} | {verdict} |")
+    times = [(*ours(), *theirs()) for _ in range(runs)]
+    wall, cpu, base_wall, base_cpu = map(statistics.median, zip(*times, strict=True))
+    verdict = "met" if wall / base_wall <= target else "missed"
+    cells = f"{wall * 1000:,.0f} ms", f"{base_wall * 1000:,.0f} ms", f"{wall / base_wall:.2f}", f"{cpu / base_cpu:.2f}"
+    print(f"| {work} | {' | '.join(cells)} | {target} | {verdict} |")
 
 
 def heading(text):
-    print(f"\n{text}\n\n| Work | soulgit | Baseline | Ratio | Target | |\n|---|--:|--:|--:|--:|---|")
+    print(f"\n{text}\n\n| Work | soulgit | Baseline | Ratio | In CPU time | Target | |\n|---|--:|--:|--:|--:|--:|---|")
 
 
 def plan():
