@@ -172,6 +172,8 @@ def set_genesis(
         soul = edit.set_section(soul, "genesis_prompt", "")
     trailers = Trailers("human", reason, unlock=(GENESIS,), baseline=start)
     result = record(tx, head, soul, trailers, genesis_file=file, unlock=True, sign=sign)
+    if start and not result.version:
+        result.notes.append(f"the genesis is already the purpose of {rev}, so both scores count from where they did")
     for branch in proposals.branches(ctx.store, head.personality, rejected=False) if result.version else ():
         if branch.trailers.source == "reflection" and branch.slug.startswith(RESTORE_PURPOSE):
             proposals.remove(ctx.store, branch)

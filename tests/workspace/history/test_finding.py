@@ -31,6 +31,7 @@ def test_a_genesis_from_a_version_is_measured_from_that_versions_rules(unlinked)
     ws.update("core_purpose", set="Keep the bakery's ledgers.", reason="new job")
     ws.update("boundaries", remove=MONEY, reason="drop")
     ws.set_genesis(rev="v2", reason="start there")
+    assert "count from where they did" in ws.set_genesis(rev="v2", reason="again").notes[0]
     drift = ws.drift()
     assert (drift.comparison.old, [change.before for change in drift.comparison.changes]) == ("v2", [MONEY])
     assert [score.new_genesis for score in drift.history] == [False, False, False, True]
