@@ -26,9 +26,14 @@ def author_of(change: "Made") -> str:
     return f" by {change.written_by.partition(' <')[0]}" if change.written_by else ""
 
 
+def gravest(change: "Proposal | Version") -> str:
+    """For a row that names the file already."""
+    return change.summary[0].removeprefix(f"{change.path}: ") if change.summary else ""
+
+
 def title_of(proposal: "Proposal") -> str:
     """What it changes comes first. Why is only what its author says."""
-    title = proposal.summary[0] if proposal.summary else ""
+    title = gravest(proposal)
     return title if proposal.is_captured else f'{title}  "{proposal.reason}"'.strip()
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import FilePath, SectionFilter, meant_or_all, open_workspace
-from soulgit.cli.causes import author_of, source_of, where
+from soulgit.cli.causes import author_of, gravest, source_of, where
 from soulgit.cli.terminal import Span, emit, warn
 from soulgit.cli.views import alignment_score, approver, titles
 from soulgit.cli.wrapping import listing
@@ -82,7 +82,7 @@ def _is_routine(version: "Version") -> bool:
 def _story(version: "Version") -> str:
     """An edit that nobody gave a reason for is told by what it changed."""
     if version.is_captured and version.summary:
-        return version.summary[0] + approver(version.approved_by)
+        return gravest(version) + approver(version.approved_by)
     return version.reason + approver(version.approved_by)
 
 

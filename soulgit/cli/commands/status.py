@@ -53,12 +53,12 @@ def _check() -> int:
 
 def overview() -> None:
     """What a bare `soulgit` prints."""
-    if options.json or optional_workspace():
+    if options.json:
         run()
-    else:
-        out(_WELCOME)
-    if not options.json:
-        out([[Span("`soulgit --help` lists the commands.", "dim")]])
+        return
+    ws = optional_workspace()
+    more = "`soulgit status` says more, and `soulgit --help`" if ws else "`soulgit --help`"
+    out([*(_lines(ws.status(), in_full=False) if ws else _WELCOME), [Span(f"{more} lists the commands.", "dim")]])
 
 
 def _check_lines(status: "Status") -> Iterator[Line]:
@@ -72,7 +72,7 @@ def _check_lines(status: "Status") -> Iterator[Line]:
         yield from status.notes
 
 
-def _lines(status: "Status") -> Iterator[Line]:
+def _lines(status: "Status", in_full: bool = True) -> Iterator[Line]:
     yield [Span(_short(status.workspace), "bold"), f" on {status.branch}"]
     if not status.personalities:
         yield "No souls yet. `soulgit setup` finds your agents."
@@ -87,7 +87,11 @@ def _lines(status: "Status") -> Iterator[Line]:
             yield from _wrapped(f"{agent.id}: {more} more in `soulgit validate`")
         if agent.mode_until:
             yield from _wrapped(f"{agent.id}: the guard is paused until {agent.mode_until}")
-        yield from _coverage(agent)
+        if agent.not_guarded:
+            names = ", ".join(agent.not_guarded)
+            yield from _wrapped(f"{agent.id}: nothing guards {names}; `soulgit -p {agent.id} policy add` does")
+        if in_full:
+            yield from _coverage(agent)
     for note in status.notes:
         yield from _wrapped(note)
     for reason in status.unguarded:
@@ -112,9 +116,6 @@ def _place(agent: "AgentStatus", finding: "Finding") -> str:
 
 
 def _coverage(agent: "AgentStatus") -> Iterator[Line]:
-    if agent.not_guarded:
-        names = ", ".join(agent.not_guarded)
-        yield from _wrapped(f"{agent.id}: nothing guards {names}; `soulgit -p {agent.id} policy add` does")
     if count := len(agent.files) - 1:
         yield from _wrapped(
             f"{agent.id}: {count:,} more {'file is' if count == 1 else 'files are'} versioned", "dim", "  "

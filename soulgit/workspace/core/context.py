@@ -97,7 +97,7 @@ class Context:
         ids = self.ids()
         if len(ids) == 1:
             return ids[0]
-        raise self._no_personality("this workspace has several personalities" if ids else "this workspace has no soul")
+        raise self._no_personality("this workspace has several agents" if ids else "this workspace has no soul")
 
     def using(self, personality: str | None) -> "Context":
         other = copy(self)
