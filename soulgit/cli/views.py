@@ -80,10 +80,13 @@ def change_lines(
     """
     from soulgit.judge.change import SOUL_PATH
 
-    for (path, key), group in groupby(enumerate(changes), key=lambda entry: (entry[1].path, entry[1].section)):
-        heading = (headings or {}).get(key) or section_title(key)
-        if path != SOUL_PATH:
-            heading = path if key.startswith("_") else f"{path}: {heading}"
+    def heading_of(change: "Change") -> str:
+        title = (headings or {}).get(change.section) or section_title(change.section)
+        if change.path == SOUL_PATH:
+            return title
+        return change.path if change.section.startswith("_") else f"{change.path}: {title}"
+
+    for heading, group in groupby(enumerate(changes), key=lambda entry: heading_of(entry[1])):
         yield [Span(heading, "bold")]
         above = None
         for index, change in group:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 from itertools import count
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from soulgit.soul.document import Soul
 from soulgit.soul.merge import changed_sections
@@ -15,6 +16,7 @@ from soulgit.store.trailers import Trailers, describe, parse_trailers, subject_o
 
 ID_LENGTH = 12
 _SPACES = (layout.PROPOSAL_REFS, layout.BLOCKED_REFS, layout.REJECTED_REFS)
+_FROZEN: WeakKeyDictionary[Store, dict[str, str]] = WeakKeyDictionary()
 
 
 class Branch(NamedTuple):
@@ -59,13 +61,18 @@ class Branch(NamedTuple):
 
 def refs(store: Store, rejected: bool = True) -> dict[str, str]:
     """Where a crash has left a proposal both its branch and its rejection, the rejection counts."""
-    found = store.git.refs(*_SPACES)
+    found = _FROZEN[store] if store in _FROZEN else store.git.refs(*_SPACES)
     rejected_ids = {ref.rpartition("/")[2] for ref in found if ref.startswith(layout.REJECTED_REFS)}
     return {
         ref: target
         for ref, target in found.items()
         if (rejected if ref.startswith(layout.REJECTED_REFS) else target[:ID_LENGTH] not in rejected_ids)
     }
+
+
+def freeze(store: Store) -> None:
+    """Read the refs now, and never again through this store. It is for drawing one page, which writes nothing."""
+    _FROZEN[store] = store.git.refs(*_SPACES)
 
 
 def named(among: Mapping[str, str], name: str) -> dict[str, str]:

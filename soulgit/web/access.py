@@ -18,9 +18,11 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from soulgit.errors import SoulgitError
+from soulgit.store.proposals import freeze
 from soulgit.web.render import content_policy
 from soulgit.workspace.api import Workspace
-from soulgit.workspace.core.context import Role
+from soulgit.workspace.core.context import Context, Role
+from soulgit.workspace.core.opening import open_context
 
 # A soul of 1 MiB grows threefold when JSON escapes its letters.
 MAX_BODY_BYTES = 4 * 1024 * 1024
@@ -62,6 +64,12 @@ class Caller:
     def open(self, personality: str | None = None) -> Workspace:
         """Call this inside the route: a workspace belongs to the thread that opened it."""
         return Workspace.open(self.root, personality, role=self.role)
+
+    def look(self, personality: str | None = None) -> Context:
+        """For a page that lists proposals and writes nothing. They are read once, however many of its parts ask."""
+        ctx = open_context(self.root, personality, self.role)
+        freeze(ctx.store)
+        return ctx
 
 
 async def _caller(request: Request) -> Caller:

@@ -20,6 +20,7 @@ from soulgit.web.notices import Notice, Undo
 from soulgit.web.review_pages import MOST_AT_ONCE, as_file, edit_page, review_page, several_page
 from soulgit.workspace.api import Workspace
 from soulgit.workspace.core.context import require_creator
+from soulgit.workspace.review import grouping
 
 router = APIRouter()
 
@@ -84,7 +85,7 @@ def approve(id: ProposalId, form: Form) -> Response:
             reject_rest=form.rest_reason(),
             force=bool(form["force"]),
         )
-        return _next_page(ws, form["next"]), _approved(form.caller, ws, [result])
+        return _next_page(form.caller, form["next"]), _approved(form.caller, ws, [result])
 
     return form.decide(
         work, lambda error: review_page(form.caller, id, refusal=error, ticked=form.fields, reason=form["reason"])
@@ -109,7 +110,7 @@ def edit(id: ProposalId, form: Form) -> Response:
             rejections=form.ids("rejections"),
             force=bool(form["force"]),
         )
-        return _next_page(ws), _approved(form.caller, ws, [result])
+        return _next_page(form.caller), _approved(form.caller, ws, [result])
 
     return form.decide(work, lambda error: edit_page(form.caller, id, path, text, form["base"], error))
 
@@ -118,7 +119,7 @@ def edit(id: ProposalId, form: Form) -> Response:
 def reject(id: ProposalId, form: Form) -> Response:
     def work(ws: Workspace) -> Outcome:
         rejected = ws.reject(id, *form.ids(), reason=form["reason"])
-        return _next_page(ws, form["next"]), _rejected(form.caller, rejected)
+        return _next_page(form.caller, form["next"]), _rejected(form.caller, rejected)
 
     return form.decide(work, lambda error: review_page(form.caller, id, refusal=error, ticked=()))
 
@@ -149,7 +150,7 @@ def approve_several(form: Form) -> Response:
         rest = [] if reason is None else [id for id in shown if id not in ids]
         bases = {id: form.base(f"base.{id}") for id in ids}
         results = ws.approve_all(*ids, bases=bases, rejections=form.ids("rejections"), reject=rest, reason=reason or "")
-        return _next_page(ws), _approved(form.caller, ws, results, rest)
+        return _next_page(form.caller), _approved(form.caller, ws, results, rest)
 
     return form.decide(work, lambda error: several_page(form.caller, shown, form.ids(), form["reason"], error))
 
@@ -224,12 +225,12 @@ def _chosen(form: Submission) -> list[str]:
     return form.ids()
 
 
-def _next_page(ws: Workspace, wanted: str = "") -> str:
+def _next_page(caller: Caller, wanted: str = "") -> str:
     """The proposal that followed in the inbox, else the gravest that waits, else the list of agents."""
-    waiting = [proposal.id for group in ws.inbox() for proposal in group]
-    if not waiting:
+    ids = [row.branch.id for row in grouping.waiting(caller.look())]
+    if not ids:
         return "/"
-    return f"/proposals/{wanted if wanted in waiting else waiting[0]}"
+    return f"/proposals/{wanted if wanted in ids else ids[0]}"
 
 
 def _address(version: Version) -> str:

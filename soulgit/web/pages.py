@@ -1,6 +1,7 @@
 """The pages on how things stand: the agents, their files and their inboxes. None of them changes anything."""
 
 from dataclasses import dataclass
+from itertools import islice
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
@@ -10,16 +11,26 @@ from soulgit.web.access import Asking
 from soulgit.web.agent import agent_of, names_of
 from soulgit.web.replies import Told, page, seen_by
 from soulgit.workspace.api import Workspace
+from soulgit.workspace.core.backlog import backlog, marked
+from soulgit.workspace.core.context import Context
+from soulgit.workspace.review import grouping
 
 router = APIRouter()
 
 PageNumber = Annotated[int, Query(alias="page", ge=1, lt=10**6)]
-_GROUPS_A_PAGE, _FILES_A_PAGE, _REJECTIONS_A_PAGE = 50, 200, 50
+_GROUPS_A_PAGE, _FILES_A_PAGE, _REJECTIONS_A_PAGE = 25, 200, 50
+_SHOWN_OF_A_GROUP = 6
+
+
+@dataclass(frozen=True)
+class Group:
+    shown: list[Proposal]
+    ids: list[str]
 
 
 @dataclass(frozen=True)
 class InboxPage:
-    groups: list[list[Proposal]]
+    groups: list[Group]
     address: str
     page: int
     has_more: bool
@@ -28,8 +39,8 @@ class InboxPage:
 
 @router.get("/")
 def overview(caller: Asking, notice: Told, number: PageNumber = 1, ticked: bool = False) -> Response:
-    ws = caller.open()
-    inbox = _inbox_page(ws, f"{caller.base}/", number, ticked)
+    ctx = caller.look()
+    ws, inbox = Workspace(ctx), _inbox_page(ctx, f"{caller.base}/", number, ticked)
     return page(caller, "overview.html", status=ws.status(), names=names_of(ws), inbox=inbox, notice=notice)
 
 
@@ -42,16 +53,16 @@ def inbox(
     ticked: bool = False,
     rejections: Annotated[int, Query(ge=0, lt=10**9)] = 0,
 ) -> Response:
-    ws = caller.open(personality)
-    agent = agent_of(ws)
-    rejected = [proposal for proposal in reversed(ws.proposals(all=True)) if proposal.rejected_by]
+    ctx = caller.look(personality)
+    agent = agent_of(Workspace(ctx))
+    rejected = [row for row in reversed(backlog(ctx, agent.id, rejected=True)) if row.branch.rejection]
     end = rejections + _REJECTIONS_A_PAGE
     return page(
         caller,
         "agent_proposals.html",
         agent=agent,
-        inbox=_inbox_page(ws, f"{caller.base}/agents/{agent.id}/proposals", number, ticked),
-        rejected=rejected[rejections:end],
+        inbox=_inbox_page(ctx, f"{caller.base}/agents/{agent.id}/proposals", number, ticked),
+        rejected=marked(ctx, rejected[rejections:end]),
         older_rejections=end if end < len(rejected) else None,
         notice=notice,
     )
@@ -73,9 +84,15 @@ def live_file(caller: Asking, personality: str, path: str = "") -> Response:
     return page(caller, "live.html", agent=agent_of(ws, path), diff=seen_by(caller, ws.diff(path=path or None)))
 
 
-def _inbox_page(ws: Workspace, address: str, number: int, ticked: bool) -> InboxPage:
-    groups = ws.inbox()
+def _inbox_page(ctx: Context, address: str, number: int, ticked: bool) -> InboxPage:
+    groups = list(islice(grouping.groups(grouping.waiting(ctx)), number * _GROUPS_A_PAGE + 1))
     if len(groups) <= (number - 1) * _GROUPS_A_PAGE:
         number = 1
     end = number * _GROUPS_A_PAGE
-    return InboxPage(groups[end - _GROUPS_A_PAGE : end], address, number, end < len(groups), ticked)
+    on_page = groups[end - _GROUPS_A_PAGE : end]
+    proposals = iter(marked(ctx, [row for group in on_page for row in group[:_SHOWN_OF_A_GROUP]]))
+    shown = [
+        Group([next(proposals) for _ in group[:_SHOWN_OF_A_GROUP]], [row.branch.id for row in group])
+        for group in on_page
+    ]
+    return InboxPage(shown, address, number, end < len(groups), ticked)

@@ -153,7 +153,14 @@ def _by_section(changes: Sequence[Change], most: int | None) -> list[tuple[tuple
     """The `most` gravest, by file and section. Each has its index, by which `approve` knows it."""
     kept = {id(change) for change in gravest_first(changes)[:most]}
     numbered = [(index, change) for index, change in enumerate(changes) if id(change) in kept]
-    return [(key, list(group)) for key, group in groupby(numbered, lambda entry: (entry[1].path, entry[1].section))]
+    return [(key, list(group)) for key, group in groupby(numbered, lambda entry: _place(entry[1]))]
+
+
+def _place(change: Change) -> tuple[str, str]:
+    """Beside the soul, what stands under no heading goes by the file's name alone."""
+    if change.path != SOUL and change.section.startswith("_"):
+        return change.path, ""
+    return change.path, change.section
 
 
 def _day(time: str) -> str:

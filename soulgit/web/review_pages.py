@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from hashlib import sha256
 from typing import Annotated
 
@@ -10,7 +10,6 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
 from soulgit.errors import SoulgitError
-from soulgit.results import Proposal
 from soulgit.soul.document import Soul
 from soulgit.web.access import Asking, Caller
 from soulgit.web.agent import agent_of, names_of, version_address
@@ -19,8 +18,10 @@ from soulgit.web.notices import Notice
 from soulgit.web.render import with_hidden_characters
 from soulgit.web.replies import Told, page, seen_by
 from soulgit.workspace.api import Workspace
+from soulgit.workspace.core.backlog import backlog
 from soulgit.workspace.core.context import require_creator
 from soulgit.workspace.review.diff import Diff
+from soulgit.workspace.review.grouping import Place, place_of
 
 router = APIRouter()
 
@@ -34,16 +35,6 @@ class Choices:
     ticked: set[int]
     is_harmless: bool
     reason: str
-
-
-@dataclass(frozen=True)
-class Queue:
-    """Where a proposal stands in the inbox."""
-
-    position: int = 0
-    length: int = 0
-    next: str = ""
-    alike: list[Proposal] = field(default_factory=list)
 
 
 @router.get("/proposals/{id}")
@@ -71,7 +62,8 @@ def review_page(
     reason: str = "",
 ) -> Response:
     """`ticked` names the fields that were ticked when it was refused."""
-    ws = caller.open()
+    ctx = caller.look()
+    ws = Workspace(ctx)
     diff = _review_of(ws, id)
     proposal = diff.proposal
     if proposal is None or proposal.state == "approved":
@@ -89,7 +81,7 @@ def review_page(
         proposal=proposal,
         diff=seen_by(caller, diff),
         choices=Choices(names, chosen, _is_harmless(diff), reason),
-        queue=_queue(ws, proposal.id),
+        queue=place_of(ctx, proposal.id) or Place(0, 0, "", []),
         rejections=_rejections([diff]),
         force=refusal is not None and refusal.code == "runtime_drops",
         notice=notice,
@@ -142,8 +134,9 @@ def several_page(
     refusal: SoulgitError | None = None,
 ) -> Response:
     require_creator(caller.role, "approve a proposal")
-    ws = caller.open()
-    undecided = {proposal.id for proposal in ws.proposals(all=True) if proposal.state != "approved"}
+    ctx = caller.look()
+    ws = Workspace(ctx)
+    undecided = {row.branch.id for row in backlog(ctx, rejected=True) if row.cached.state != "approved"}
     diffs = [ws.diff(id) for id in dict.fromkeys(ids) if id in undecided]
     if not diffs:
         raise refusal or SoulgitError("no_proposal", "none of these proposals is still waiting", "")
@@ -197,17 +190,6 @@ def _field_names(diff: Diff) -> Iterator[str]:
         digest = sha256(ascii((change.path, change.section, change.before, change.after)).encode()).hexdigest()[:12]
         seen[digest] += 1
         yield f"change.{digest}.{seen[digest]}"
-
-
-def _queue(ws: Workspace, id: str) -> Queue:
-    groups = ws.inbox()
-    ids = [proposal.id for group in groups for proposal in group]
-    if id not in ids:
-        return Queue()
-    group = next(group for group in groups if any(proposal.id == id for proposal in group))
-    position = ids.index(id) + 1
-    following = ids[position % len(ids)] if len(ids) > 1 else ""
-    return Queue(position, len(ids), following, [proposal for proposal in group if proposal.id != id])
 
 
 def _rejections(diffs: list[Diff]) -> str:

@@ -201,3 +201,23 @@ def test_every_row_of_a_long_inbox_has_its_flag_and_every_lost_rule_a_page(ws, s
     ws.update("rules", set="", reason="x")
     listed = [site.creator.get(f"/agents/main/lost?page={page}").text.count("Never share") for page in (1, 2)]
     assert listed == [100, 10]
+
+
+def test_the_list_notices_what_plain_git_does_to_a_branch(ws, site, git):
+    first, second = (ws.propose("strategy", add=f"Count the {word}.", reason="x").proposal for word in ("figs", "oats"))
+    git("branch", "-D", second.branch)
+
+    def listed():
+        page = site.creator.get("/").text
+        return [proposal for proposal in (first, second) if proposal.id in page]
+
+    assert listed() == [first]
+    git("branch", "-f", first.branch, second.id)
+    assert listed() == [second]
+    git("branch", "proposal/by-hand", first.id)
+    git("pack-refs", "--all")
+    assert listed() == [first, second]
+    git("merge", "--no-edit", "proposal/by-hand")
+    assert listed() == [second]
+    git("branch", "-D", first.branch)
+    assert listed() == []

@@ -6,11 +6,13 @@ import zlib
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import fields, replace
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import takewhile
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from soulgit.judge.change import Change
+from soulgit.machine.state import Machine
 from soulgit.results import Proposal
 from soulgit.soul.schema import FRONTMATTER, MAX_SOUL_BYTES, PREAMBLE, WHOLE_FILE
 from soulgit.store import layout, proposals
@@ -27,7 +29,8 @@ from soulgit.workspace.core.rejections import Rejections
 
 class Row(NamedTuple):
     branch: Branch
-    proposal: Proposal
+    cached: Proposal
+    """All but its cause, which this machine may learn at any time."""
     digest: Digest
     landed: str | None
     """The commit of the soul's version that brought it in."""
@@ -35,16 +38,24 @@ class Row(NamedTuple):
     """Of the soul that it proposes."""
     insertion: str | None
     """If it only adds plain rules at one place: the same for each that adds as many to the same text, just there."""
+    machine: Machine
+
+    @property
+    def proposal(self) -> Proposal:
+        cause = cause_of(self.machine, self.branch)
+        return replace(self.cached, cause=cause) if cause else self.cached
 
     @property
     def is_open(self) -> bool:
-        return self.proposal.state in ("pending", "blocked")
+        return self.cached.state in ("pending", "blocked")
 
     @property
     def is_clean(self) -> bool:
-        return not (self.proposal.problems or self.proposal.conflicts or self.proposal.state == "approved")
+        return not (self.cached.problems or self.cached.conflicts or self.cached.state == "approved")
 
 
+_Dated = tuple[str, Row]
+"""A row, and the commit of the approved branch at which it was true."""
 _SHAPE = [Row._fields, Branch._fields, Trailers._fields, Digest._fields, [field.name for field in fields(Proposal)]]
 _KIND = f"standing-{zlib.crc32(json.dumps(_SHAPE).encode())}"
 """Rows that were cached in another shape are not found."""
@@ -67,32 +78,62 @@ def marked(ctx: Context, rows: list[Row]) -> list[Proposal]:
 
 
 def rows_of(ctx: Context, refs: Mapping[str, str]) -> list[Row]:
+    """Each comes from this process's memory, else from the cache, and is worked out only if neither holds today."""
     if not refs:
         return []
     store, tip = ctx.store, ctx.store.tip()
-    known = store.history.recall(_KIND, [f"{target} {ref}" for ref, target in refs.items()])
-    rows: dict[str, Row] = {}
-    dated: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
-    for text in known.values():
-        then, row = _loaded(ctx, text)
-        if then == tip:
-            rows[row.branch.ref] = row
-        else:
-            dated[then, row.branch.personality].append(row)
-    current = set(rows)
-    for (then, personality), earlier in dated.items():
-        rows |= {row.branch.ref: row for row in _still_true(ctx, then, personality, earlier)}
+    memory = _memory(store.local)
+    last_tip, last_refs, last_rows = memory.last
+    if last_tip == tip and last_refs == refs:
+        return list(last_rows)
+    known = {ref: seen for ref, target in refs.items() if (seen := memory.rows.get((ref, target)))}
+    keys = [f"{target} {ref}" for ref, target in refs.items() if ref not in known]
+    loaded = dict(_loaded(ctx, text) for text in store.history.recall(_KIND, keys).values())
+    rows = _true_today(ctx, [*known.values(), *loaded.values()])
+    unsaved = [ref for ref, (then, _) in loaded.items() if then != tip and ref in rows]
     for ref, target in refs.items():
         if ref not in rows and (branch := proposals.read_branch(store, ref, target, tip)):
             rows[ref] = _worked_out(ctx, branch)
-    # Whether a soul that git no longer has is still there depends on this machine, not on the commit.
-    is_there = cache(lambda personality: store.git.blob_id(tip, layout.path_of(personality)))
-    fresh = (row for ref, row in rows.items() if ref not in current and is_there(row.branch.personality))
-    store.history.remember(_KIND, {f"{row.branch.target} {row.branch.ref}": _stored(tip, row) for row in fresh})
+            unsaved.append(ref)
     by_commit: dict[str, Row] = {}
     for ref in filter(rows.__contains__, refs):
         by_commit.setdefault(rows[ref].branch.commit, rows[ref])
-    return sorted(by_commit.values(), key=lambda row: row.branch.time)
+    listed = sorted(by_commit.values(), key=lambda row: row.branch.time)
+
+    # Whether a soul that git no longer has is still there depends on this machine, not on the commit.
+    is_there = cache(lambda personality: store.git.blob_id(tip, layout.path_of(personality)))
+    lasting = {ref: row for ref, row in rows.items() if is_there(row.branch.personality)}
+    store.history.remember(_KIND, {f"{refs[ref]} {ref}": _stored(tip, rows[ref]) for ref in unsaved if ref in lasting})
+    memory.rows |= {(ref, refs[ref]): (tip, row) for ref, row in lasting.items()}
+    if len(lasting) == len(rows):
+        memory.last = tip, dict(refs), tuple(listed)
+    return listed
+
+
+class _Memory:
+    """What this process has seen of a workspace. A server would spend most of each page on loading it again."""
+
+    def __init__(self) -> None:
+        self.rows: dict[tuple[str, str], _Dated] = {}
+        """By ref and target."""
+        self.last: tuple[str, dict[str, str], tuple[Row, ...]] = "", {}, ()
+        """The latest answer, after the approved commit and the refs for which it was given."""
+
+
+@lru_cache(maxsize=4)
+def _memory(workspace: Path) -> _Memory:
+    return _Memory()
+
+
+def _true_today(ctx: Context, known: list[_Dated]) -> dict[str, Row]:
+    tip = ctx.store.tip()
+    by_date: defaultdict[tuple[str, str], list[Row]] = defaultdict(list)
+    for then, row in known:
+        by_date[then, row.branch.personality].append(row)
+    held = []
+    for (then, personality), rows in by_date.items():
+        held += rows if then == tip else _still_true(ctx, then, personality, rows)
+    return {row.branch.ref: row for row in held}
 
 
 def _worked_out(ctx: Context, branch: Branch) -> Row:
@@ -105,7 +146,8 @@ def _worked_out(ctx: Context, branch: Branch) -> Row:
     if insertion:
         insertion += ctx.store.git.blob_id(branch.base, branch.path) or ""
     landed = entry.landed.commit if entry.landed else None
-    return Row(branch, entry.proposal, digest, landed, len(new.to_bytes()) if new else 0, insertion)
+    size = len(new.to_bytes()) if new else 0
+    return Row(branch, replace(entry.proposal, cause=None), digest, landed, size, insertion, ctx.machine)
 
 
 def _insertion(old: str, new: str, rules: int) -> str | None:
@@ -163,13 +205,15 @@ class _Since:
             self._files = {version.name for version in takewhile(lambda version: version.place > place, versions)}
 
     def leaves_alone(self, row: Row) -> bool:
-        sections = set(row.proposal.sections)
+        sections = set(row.cached.sections)
         if not self._is_comparable or row.branch.other_paths or not self._files.isdisjoint(row.branch.files):
             return False
         if not (sections and self._sections):
             return row.branch.id not in self._approved
+        if WHOLE_FILE in sections or not sections.isdisjoint(self._sections):
+            return False
         leaves_a_section = not self._head.soul.by_key.keys() - {PREAMBLE} <= sections
-        return self._may_hold(row) and leaves_a_section and sections.isdisjoint({*self._sections, WHOLE_FILE})
+        return self._may_hold(row) and leaves_a_section
 
     def has_none_of(self, row: Row) -> bool:
         """Whether nothing that the proposal adds can have come in meanwhile."""
@@ -180,22 +224,25 @@ class _Since:
 
     @cached_property
     def _marks(self) -> set[str | None]:
-        added = [Change(section.key, "added", None, rule.text) for section, rule in self._head.soul.rules()]
+        """Of today's rules in the sections that changed."""
+        rules = (rule for section, rule in self._head.soul.rules() if section.key in self._sections)
+        added = [Change("", "added", None, rule.text) for rule in rules]
         return {mark_of(change, time) for change in added for time in (0, self._head.node.time)}
 
 
 def _stored(tip: str, row: Row) -> str:
-    values = vars(row.proposal) | {"cause": None}
-    return json.dumps([tip, row.branch, values, *row[2:]])
+    return json.dumps([tip, row.branch, vars(row.cached), row.digest, row.landed, row.size, row.insertion])
 
 
-def _loaded(ctx: Context, text: str) -> tuple[str, Row]:
-    tip, facts, values, digest, *rest = json.loads(text)
+def _loaded(ctx: Context, text: str) -> tuple[str, _Dated]:
+    tip, facts, values, digest, landed, size, insertion = json.loads(text)
     branch = Branch._make(_tuples(facts))
     rejection = branch.rejection and Trailers._make(_tuples(branch.rejection))
     branch = branch._replace(trailers=Trailers._make(_tuples(branch.trailers)), rejection=rejection)
-    proposal = Proposal(**values | {"cause": cause_of(ctx, branch)})
-    return tip, Row(branch, proposal, Digest._make(digest), *rest)
+    return branch.ref, (
+        tip,
+        Row(branch, Proposal(**values), Digest._make(digest), landed, size, insertion, ctx.machine),
+    )
 
 
 def _tuples(values: Any) -> list[Any]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.machine.details import load_final_cause, save_attempt, save_details
+from soulgit.machine.state import Machine
 from soulgit.policy.cause import Attempt, Cause, Details
 from soulgit.results import Event, Proposal, Result
 from soulgit.soul.credentials import find_credentials, mask
@@ -117,7 +118,7 @@ def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
         rejection_reason=(rejection.reason or None) if rejection else None,
         path=digest.path,
         paths=[*([layout.SOUL] if sections else []), *branch.files],
-        cause=cause_of(ctx, branch),
+        cause=cause_of(ctx.machine, branch),
         summary=digest.summary,
         author=None if is_captured and not branch.trailers.cause else mask(ctx.store.git.author(branch.commit)),
         flag=digest.flag,
@@ -126,12 +127,12 @@ def _described(ctx: Context, branch: Branch, head: Approved | None) -> Proposal:
     )
 
 
-def cause_of(ctx: Context, branch: Branch) -> Cause | None:
+def cause_of(machine: Machine, branch: Branch) -> Cause | None:
     """This machine may have learnt more since the proposal was written."""
     stated = branch.trailers.stated_cause()
     if stated is None or stated.kind not in ("unknown", "outside"):
         return stated
-    return load_final_cause(ctx.machine, branch.id) or stated
+    return load_final_cause(machine, branch.id) or stated
 
 
 def with_repeats(ctx: Context, entry: Standing) -> Proposal:
@@ -252,7 +253,9 @@ def open_proposal(
 
     edits = {name: (content_at(store.git, base, layout.path_of(head.personality, name)), files[name]) for name in files}
     refs = proposals.refs(store)
-    if earlier := earlier_proposal(ctx, head.personality, old, soul, edits, trailers.source == "external", refs):
+    # What is left of a proposal is always a part of that proposal, which is about to be removed.
+    part_of = trailers.source == "external" and not trailers.follows
+    if earlier := earlier_proposal(ctx, head.personality, old, soul, edits, part_of, refs):
         if details and (stated := trailers.stated_cause()):
             save_attempt(ctx.machine, earlier.id, Attempt(stated, details))
         return Result("duplicate", proposal=earlier)

@@ -1,6 +1,9 @@
 """The inbox in the order in which to clear it: gravest first, and proposals that are alike together."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
 
 from soulgit.results import Proposal
 from soulgit.soul.likeness import likeness
@@ -8,31 +11,70 @@ from soulgit.workspace.core.backlog import Row, backlog, marked
 from soulgit.workspace.core.context import Context
 
 _ALIKE = 0.6
-# Only so many groups are tried for each word, and for each proposal, so the time stays linear.
-_LATEST, _CANDIDATES = 24, 5
+_FLAG_ORDER = {"weakens": 0, "changed": 1, None: 2}
+
+
+class Place(NamedTuple):
+    """Where a proposal stands in the inbox."""
+
+    position: int
+    length: int
+    next: str
+    """The id of the one that follows it; after the last, of the first. Empty if it is alone."""
+    alike: list[Proposal]
 
 
 def inbox(ctx: Context) -> list[list[Proposal]]:
+    found = list(groups(waiting(ctx)))
+    proposals = iter(marked(ctx, [row for group in found for row in group]))
+    return [[next(proposals) for _ in group] for group in found]
+
+
+def waiting(ctx: Context) -> list[Row]:
+    """Gravest first."""
     ctx.covered()  # refuses a personality that does not exist
-    rows = sorted((row for row in backlog(ctx, ctx.chosen) if row.is_open), key=_urgency)
-    groups: list[list[Proposal]] = []
-    gists: list[frozenset[str]] = []
-    holders: defaultdict[object, list[int]] = defaultdict(list)
-    for row, proposal in zip(rows, marked(ctx, rows), strict=True):
-        # A harmless rule and its opposite share their words, and are not alike.
-        family = proposal.personality, proposal.flag == "weakens", *proposal.paths, *row.digest.kinds
-        gist = frozenset(row.digest.gist)
-        near = Counter(number for term in row.digest.gist for number in holders[family, term][-_LATEST:])
-        alike = (number for number, _ in near.most_common(_CANDIDATES) if likeness(gist, gists[number]) >= _ALIKE)
-        number = next(alike, len(groups))
-        if number == len(groups):
-            groups.append([])
-            gists.append(gist)
-            for term in gist:
-                holders[family, term].append(number)
-        groups[number].append(proposal)
-    return groups
+    rows = (row for row in backlog(ctx, ctx.chosen) if row.is_open)
+    return sorted(rows, key=lambda row: (_FLAG_ORDER[row.cached.flag], -row.cached.gravity))
 
 
-def _urgency(row: Row) -> tuple[int, float]:
-    return ("weakens", "changed", None).index(row.proposal.flag), -row.proposal.gravity
+def groups(rows: list[Row]) -> Iterator[list[Row]]:
+    """The first that is left leads a group, with all that are like it. A group is found only when it is asked for."""
+    families: defaultdict[object, defaultdict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for number, row in enumerate(rows):
+        holders = families[_family(row)]
+        for term in row.digest.gist:
+            holders[term].append(number)
+    taken: set[int] = set()
+    for number, leader in enumerate(rows):
+        if number in taken:
+            continue
+        taken.add(number)
+        gist, holders = frozenset(leader.digest.gist), families[_family(leader)]
+        shared = Counter(chain.from_iterable(holders[term] for term in gist))
+        # None is alike that shares less than a quarter of the words, and counting is far quicker than comparing.
+        near = sorted(other for other, count in shared.items() if 4 * count >= len(gist) and other not in taken)
+        alike = [other for other in near if likeness(gist, frozenset(rows[other].digest.gist)) >= _ALIKE]
+        taken.update(alike)
+        yield [leader, *(rows[other] for other in alike)]
+
+
+def place_of(ctx: Context, id: str) -> Place | None:
+    """None if it does not wait."""
+    rows = waiting(ctx)
+    if all(row.branch.id != id for row in rows):
+        return None
+    found, passed = groups(rows), 0
+    for group in found:
+        ids = [row.branch.id for row in group]
+        if id in ids:
+            break
+        passed += len(group)
+    at = ids.index(id)
+    following = (group[at + 1 :] or next(found, rows))[0].branch.id
+    alike = marked(ctx, [row for row in group if row.branch.id != id])
+    return Place(passed + at + 1, len(rows), following if following != id else "", alike)
+
+
+def _family(row: Row) -> object:
+    """A harmless rule and its opposite share their words, and are not alike."""
+    return row.branch.personality, row.cached.flag == "weakens", *row.cached.paths, *row.digest.kinds

@@ -31,6 +31,8 @@ def test_the_cache_changes_no_answer(ws, git, seed):
                 git("reset", "--hard")
         except SoulgitError:
             continue
+        if step % 3 == 0:
+            backlog._memory.cache_clear()  # as a new process would start
         cached = ws.proposals(all=True)
         copy = shutil.copytree(ws.path, ws.path.with_name(f"copy-{step}"), ignore=shutil.ignore_patterns("cache"))
         assert Workspace.open(copy).proposals(all=True) == cached, step
@@ -79,3 +81,12 @@ def test_case_40_captured_edits_do_not_shut_the_agent_out(agent):
 )
 def test_only_a_reading_of_the_clock_is_blanked(text, blanked):
     assert without_clocks(text, datetime(2026, 3, 1, 10, 15, 42, tzinfo=UTC).timestamp()) == (blanked or text)
+
+
+def test_a_process_loads_each_row_once_and_writes_none_back_after_an_approval(ws, monkeypatch):
+    ids = [ws.propose("strategy", add=f"Count the {word}.", reason="x").proposal.id for word in WORDS]
+    ws.proposals()
+    ws.approve(ids[0])
+    for name in ("_loaded", "_stored"):
+        monkeypatch.setattr(backlog, name, lambda *_, name=name: pytest.fail(name))
+    assert {proposal.id for proposal in Workspace.open(ws.path).proposals()} == set(ids[1:])
