@@ -33,6 +33,7 @@ _MIB = 1024 * 1024
 _OBJECT_ID = re.compile("[0-9a-f]{40}")
 _READ_ON_OPENING = ("config", "shallow", "packed-refs", "info/grafts", "info/attributes")
 _FILES = (FileMode.BLOB, FileMode.BLOB_EXECUTABLE)
+_UNREADABLE = (KeyError, ValueError, OSError, pygit2.GitError)
 
 pygit2.settings.enable_fsync_gitdir(True)
 # A history walk reads each object once, so a large cache, or a whole pack mapped at once, only costs memory.
@@ -191,7 +192,11 @@ class Git:
         return str(found.id) if isinstance(found, pygit2.Tree) else None
 
     def blob(self, oid: str) -> bytes:
-        return self._object(oid).read_raw()
+        # Looking it up as an object first would unpack it twice.
+        try:
+            return bytes(self._repo.odb.read(oid)[1])
+        except _UNREADABLE:
+            raise _missing(oid) from None
 
     def read(self, treeish: str, path: str) -> bytes | None:
         oid = self.blob_id(treeish, path)
@@ -321,12 +326,8 @@ class Git:
     def _object(self, oid: str) -> pygit2.Object:
         try:
             return self._repo[oid]
-        except (KeyError, ValueError, OSError, pygit2.GitError):
-            raise SoulgitError(
-                "missing_object",
-                f"git object {oid[:12]} is missing or damaged",
-                "in a partial clone, run `git fetch --refetch --no-filter`; otherwise run `git fsck`",
-            ) from None
+        except _UNREADABLE:
+            raise _missing(oid) from None
 
     def _commit(self, oid: str) -> pygit2.Commit:
         found = self._object(oid)
@@ -379,6 +380,11 @@ def _index(path: Path) -> pygit2.Index:
             f"the git index is split, sparse or damaged, and pygit2 cannot read it ({error})",
             f"turn off `core.splitIndex` and `index.sparse`, or {_ELSEWHERE}",
         ) from None
+
+
+def _missing(oid: str) -> SoulgitError:
+    hint = "in a partial clone, run `git fetch --refetch --no-filter`; otherwise run `git fsck`"
+    return SoulgitError("missing_object", f"git object {oid[:12]} is missing or damaged", hint)
 
 
 def _unusable(path: Path, cause: str) -> SoulgitError:
