@@ -136,11 +136,10 @@ class Git:
                 yield from self._loose_refs(name, prefixes)
                 continue
             # `git pack-refs` may have taken it meanwhile, and then the packed file has it.
-            with suppress(OSError), open(entry.path, "rb", buffering=0) as file:  # noqa: PTH123 (much faster)
-                text = file.read(1024).decode("latin-1").strip()
-                target = self.ref(name) if text.startswith("ref:") else text
-                if target and _OBJECT_ID.fullmatch(target):
-                    yield name, target
+            text = _first_bytes(entry.path).decode("latin-1").strip()
+            target = self.ref(name) if text.startswith("ref:") else text
+            if target and _OBJECT_ID.fullmatch(target):
+                yield name, target
 
     def revision(self, text: str) -> str | None:
         try:
@@ -426,6 +425,18 @@ def _differences(old: pygit2.Tree, new: pygit2.Tree, folder: str) -> Iterator[st
                     yield path
             return
     yield from (folder + os.fsdecode(delta.new_file.raw_path) for delta in old.diff_to_tree(new).deltas)
+
+
+def _first_bytes(path: str) -> bytes:
+    """Empty for a file that cannot be read. A file object would double the time that a thousand refs take."""
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError:
+        return b""
+    try:
+        return os.read(descriptor, 1024)
+    finally:
+        os.close(descriptor)
 
 
 def _announce(*files: Path) -> None:
