@@ -28,7 +28,7 @@ def open_context(
     data = _committed_config(root) if committed else read_file(root / layout.CONFIG)
     if data is None:
         where = "here or above" if root == default_folder() and path is None else f"at {root}"
-        hint = "run `soulgit adopt` for your agents, `soulgit init` for this folder, or `soulgit demo` to look around"
+        hint = "run `soulgit setup` for your agents, `soulgit init` for this folder, or `soulgit demo` to look around"
         raise SoulgitError("no_workspace", f"there is no soulgit workspace {where}", hint)
     written = "main" if committed else parse_config(data).branch
     git = Git(root)
