@@ -4,6 +4,8 @@ from collections import Counter, deque
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
 
 from soulgit.cli.editor import edited
 from soulgit.cli.terminal import Span, has_colour, out, render, report, warn
@@ -40,27 +42,26 @@ class Interview:
         self._last: tuple[str, list[str]] | None = None
         """The latest decision: how it was counted, and its proposals."""
         self._named: set[str] = set()
+        self._shown = 0
 
     def run(self, ids: list[str], are_named: bool = False) -> None:
         """One that the user named is shown even if it was rejected."""
         self._waiting.extend(ids)
         self._named.update(ids if are_named else ())
-        shown = 0
         with suppress(EOFError):
             while self._waiting:
                 name = self._waiting.popleft()
-                shown += 1
-                title = f"── {shown} of {shown + len(self._waiting)} "
+                self._shown += 1
+                title = f"── {self._shown} of {self._shown + len(self._waiting)} "
                 out(["", [Span(title.ljust(room() or 0, "─"), "dim")]])
                 self._review(name)
         counts = {**self._done, "still waiting": len(self._ws.proposals())}
-        out(
-            [
-                "",
-                ", ".join(f"{count} {what}" for what, count in counts.items() if count or what == "still waiting")
-                + ".",
-            ]
-        )
+        told = (f"{count} {what}" for what, count in counts.items() if count or what == "still waiting")
+        out(["", f"{', '.join(told)}."])
+        if self._last and len(self._last[1]) == 1:
+            outcome, [id] = self._last
+            verb = "reject" if outcome == "rejected" else "approve"
+            out([[Span(f"To undo the last decision: soulgit {verb} --undo {id}", "dim")]])
 
     def _review(self, name: str) -> None:
         """Ask until this proposal is decided or skipped. After a refusal it is shown again only if it has changed."""
@@ -99,7 +100,7 @@ class Interview:
         unfit = {
             "a": proposal.problems or proposal.conflicts,
             "g": not alike,
-            "p": len(diff.changes) < 2 and not diff.conflicts,
+            "p": len(diff.decisions()) < 2 and not diff.conflicts,
             "u": not self._last,
         }
         match _ask({key: word for key, word in _CHOICES.items() if not unfit.get(key)}):
@@ -132,62 +133,55 @@ class Interview:
         again = [proposal.id for proposal in self._ws.reopen(*ids)]
         self._done[outcome] -= len(ids)
         self._last = None
-        out(
-            [
-                f"Undone: that one is no longer {outcome}."
-                if len(ids) == 1
-                else f"Undone: those {len(ids):,} wait again."
-            ]
-        )
+        self._shown -= 2  # that one and the present one come again
+        out(["Undone. It is waiting again." if len(ids) == 1 else f"Undone. Those {len(ids):,} are waiting again."])
         waiting = {proposal.id for proposal in self._ws.proposals()}
         self._waiting = deque(id for id in dict.fromkeys([*again, current, *self._waiting]) if id in waiting)
 
     def _pick(self, diff: Diff, proposal: Proposal) -> bool:
-        chosen, doubts = [], doubts_of(diff)
+        decisions, doubts = diff.decisions(), doubts_of(diff)
         conflicting = {conflict.change for conflict in diff.conflicts}
-        for index, change in enumerate(diff.changes):
-            out(["", *change_lines([change], diff.titles, {0: doubts.get(index, [])})])
-            count = f"({index + 1}/{len(diff.changes)})  "
-            if index in conflicting:
-                answer = _ask({"k": "keep mine", "t": "take theirs", "c": "cancel"}, f"Which text? {count}")
+        chosen, answers = [], set()
+        for number, together in enumerate(decisions, 1):
+            changes = [diff.changes[index] for index in together]
+            own_doubts = {at: doubts.get(index, []) for at, index in enumerate(together)}
+            out(["", *change_lines(changes, diff.titles, own_doubts)])
+            count = f"({number}/{len(decisions)})  "
+            if conflicting.isdisjoint(together):
+                what = "it" if len(together) == 1 else "this whole skill"
+                answer = _ask({"y": "yes", "n": "no", "c": "cancel"}, f"Take {what}? {count}")
             else:
-                answer = _ask({"y": "yes", "n": "no", "c": "cancel"}, f"Take it? {count}")
+                answer = _ask({"k": "keep mine", "t": "take theirs", "c": "cancel"}, f"Which text? {count}")
             if answer == "c":
                 return False
             if answer in ("y", "t"):
-                chosen.append(index)
+                chosen += together
+            answers.add(answer)
         if not chosen:
             out(["", "Nothing was taken."])
             return False
-        return self._approve(
-            diff, proposal, "approved" if len(chosen) == len(diff.changes) else "approved in part", chosen
-        )
+        outcome = "approved" if len(chosen) == len(diff.changes) else "approved in part"
+        # If all that is left gave way to today's text, it is decided, and must not be asked about again.
+        reject_rest = None if "n" in answers or proposal.state == "rejected" else "today's text was kept"
+        return self._approve(diff, proposal, outcome, changes=sorted(chosen), settle="theirs", reject_rest=reject_rest)
 
     def _edit(self, diff: Diff, proposal: Proposal) -> bool:
         """An edit that was refused or not confirmed is where the next one starts."""
         key = proposal.id, diff.base
-        with edited(self._drafts.get(key) or self._ws.draft(proposal.id).to_bytes()) as text:
+        path = diff.changes[diff.conflicts[0].change].path if diff.conflicts else proposal.path
+        start = self._drafts.get(key) or self._ws.draft(proposal.id, path=path).to_bytes()
+        with edited(start, PurePosixPath(path).name) as text:
             self._drafts[key] = text
-            preview = self._ws.review_edit(proposal.id, text)
+            preview = self._ws.review_edit(proposal.id, text, path=path)
             out(["", *diff_lines(preview), ""], page=True)
             if _ask({"y": "yes", "n": "no"}, "Approve this text?  ") == "n":
                 return False
-            return self._approve(
-                replace(diff, rejections=preview.rejections), proposal, "approved as edited", text=text
-            )
+            seen = replace(diff, rejections=preview.rejections)
+            return self._approve(seen, proposal, "approved as edited", text=text, paths=[path])
 
-    def _approve(
-        self, diff: Diff, proposal: Proposal, outcome: str, changes: list[int] | None = None, text: bytes | None = None
-    ) -> bool:
-        result = self._ws.approve(
-            proposal.id,
-            changes=changes,
-            text=text,
-            settle="theirs" if changes else None,
-            base=diff.base,
-            rejections=[found.proposal for found in diff.rejections],
-            sign=self._sign,
-        )
+    def _approve(self, diff: Diff, proposal: Proposal, outcome: str, **choice: Any) -> bool:
+        rejections = [found.proposal for found in diff.rejections]
+        result = self._ws.approve(proposal.id, base=diff.base, rejections=rejections, sign=self._sign, **choice)
         out([*outcome_lines(result), *map(finding_line, result.findings)])
         warn(result.notes)
         if result.version is None:

@@ -225,7 +225,10 @@ def diff_lines(diff: "Diff") -> Iterator[Line]:
     if findings := [finding for finding in diff.findings if finding.severity == "warning" or not diff.proposal]:
         yield from ("", *map(finding_line, findings))
     if scores := score_line(diff):
-        yield from ("", scores)
+        yield ""
+        yield from wrap(
+            Span("", ""), (Span(piece, "") if isinstance(piece, str) else piece for piece in scores), room()
+        )
 
 
 def score_line(diff: "Diff") -> list[str | Span]:

@@ -11,7 +11,7 @@ _ADVICE = {
     "decided": "its version is in the agent's history, where it can be undone",
     "first_version": "there is nothing to undo",
     "forbidden": "open the creator's link, which the server printed when it started",
-    "inseparable": "tick every change of that section, code block or comment, or edit the text",
+    "inseparable": "tick every change of that section, code block or comment, or none; or edit the text",
     "invalid": "leave that change out, or correct the text",
     "locked_part": "leave that change out; a locked part can be changed only from a terminal",
     "no_file": "the file's History page lists its versions",

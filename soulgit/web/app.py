@@ -45,6 +45,8 @@ def _failed(request: Request, error: Exception) -> Response:
 
 def _as_refusal(request: Request, error: Exception) -> SoulgitError:
     hint = "see `/openapi.json`" if is_api(request) else "check the address, or start again from the list of agents"
+    if isinstance(error, RequestValidationError) and not is_api(request):
+        error = HTTPException(404)  # a page takes values only from its address
     match error:
         case SoulgitError():
             return error

@@ -212,7 +212,7 @@ def _ticked(form: Submission) -> list[int] | None:
     """None for the whole proposal. Only a page with boxes to tick says `of` how many."""
     if "of" not in form.fields:
         return None
-    values = [value for name, value in form.fields.multi_items() if name.startswith("change")]
+    values = [value for name in form.fields if name.startswith("change") for value in form.ids(name)]
     ticked = sorted({int(value) for value in values if value.isdecimal() and len(value) < 10})
     if not ticked:
         raise SoulgitError("usage", "no change is ticked", "tick at least one, or reject the proposal")

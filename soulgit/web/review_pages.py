@@ -29,10 +29,19 @@ MOST_AT_ONCE = 200
 
 
 @dataclass(frozen=True)
+class Box:
+    """Where one change is ticked, or all of a skill's."""
+
+    name: str
+    """It follows from the changes, so a tick never passes to others."""
+    changes: list[int]
+    is_ticked: bool
+
+
+@dataclass(frozen=True)
 class Choices:
-    names: list[str]
-    """Of each change's field. A name follows from the change, so a tick never passes to another one."""
-    ticked: set[int]
+    boxes: dict[int, Box]
+    """By the index of the first change."""
     is_harmless: bool
     reason: str
 
@@ -70,17 +79,15 @@ def review_page(
         if refusal:
             raise refusal
         return RedirectResponse(caller.base + _where_it_landed(diff), 303)
-    names, safe = list(_field_names(diff)), diff.safe_changes()
-    chosen = set(safe) if ticked is None else {index for index, name in enumerate(names) if name in ticked}
-    if refusal and refusal.code == "rejected":
-        chosen -= {rejection.change for rejection in diff.rejections}
+    unticked = {found.change for found in diff.rejections} if refusal and refusal.code == "rejected" else set()
+    boxes = {box.changes[0]: box for box in _boxes(diff, ticked, unticked)}
     response = page(
         caller,
         "review.html",
         agent=agent_of(ws.using(proposal.personality)) if diff.personality else None,
         proposal=proposal,
         diff=seen_by(caller, diff),
-        choices=Choices(names, chosen, _is_harmless(diff), reason),
+        choices=Choices(boxes, _is_harmless(diff), reason),
         queue=place_of(ctx, proposal.id) or Place(0, 0, "", []),
         rejections=_rejections([diff]),
         force=refusal is not None and refusal.code == "runtime_drops",
@@ -184,12 +191,18 @@ def _where_it_landed(diff: Diff) -> str:
     return f"/agents/{diff.personality}"
 
 
-def _field_names(diff: Diff) -> Iterator[str]:
+def _boxes(diff: Diff, ticked: Collection[str] | None, unticked: set[int]) -> Iterator[Box]:
+    """Without the names of those that were `ticked`, the safe ones are. None is that has a change in `unticked`."""
+    safe = set(diff.safe_changes())
     seen: Counter[str] = Counter()
-    for change in diff.changes:
-        digest = sha256(ascii((change.path, change.section, change.before, change.after)).encode()).hexdigest()[:12]
+    for together in diff.decisions():
+        changes = (diff.changes[index] for index in together)
+        texts = [(change.path, change.section, change.before, change.after) for change in changes]
+        digest = sha256(ascii(texts).encode()).hexdigest()[:12]
         seen[digest] += 1
-        yield f"change.{digest}.{seen[digest]}"
+        name = f"change.{digest}.{seen[digest]}"
+        is_ticked = together[0] in safe if ticked is None else name in ticked
+        yield Box(name, together, is_ticked and unticked.isdisjoint(together))
 
 
 def _rejections(diffs: list[Diff]) -> str:

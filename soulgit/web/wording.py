@@ -95,7 +95,9 @@ def _runs(old: list[_Letter], new: list[_Letter]) -> Iterator[tuple[Mark, list[_
 def _abridged(letters: list[_Letter]) -> list[_Letter]:
     if len(letters) < _LONG_RUN:
         return letters
-    return letters[:_KEPT_OF_A_RUN] + _letters(" … ", False) + letters[-_KEPT_OF_A_RUN:]
+    start, end = _plain(letters[:_KEPT_OF_A_RUN]), _plain(letters[-_KEPT_OF_A_RUN:])
+    start, end = start.rpartition(" ")[0] or start, end.partition(" ")[2] or end
+    return letters[: len(start)] + _letters(" … ", False) + letters[-len(end) :]
 
 
 def _marked(mark: Mark, letters: list[_Letter]) -> Markup:

@@ -95,6 +95,27 @@ def test_a_rejected_proposal_that_conflicts_is_settled_rule_by_rule(ws, review):
     assert "[k]eep mine  [t]ake theirs" in screen and "overrules" in screen and ws.show().core_purpose == "Keep books."
 
 
+def test_a_conflict_that_gave_way_to_todays_text_is_not_asked_about_again(ws, review, cli):
+    text = ws.soul().text.replace("Grow:", "Learn:").replace("Create:", "Make:")
+    id = ws.propose(text=text, reason="x").proposal.id
+    ws.commit("x", text=ws.soul().text.replace("Create:", "Build:"))
+    screen = review("p", "y", "k")
+    assert "1 approved in part, 0 still waiting." in screen and f"soulgit approve --undo {id}" in screen
+    cli("approve", "--undo", id)
+    assert "Grow:" in ws.soul().text and len(ws.proposals()) == 1
+
+
+def test_a_skill_is_picked_whole_and_edited_under_its_own_name(ws, review):
+    ws.add_patterns("NOTES.md", "skills/**")
+    (ws.path / "NOTES.md").write_text("The van is blue.\n")
+    (ws.path / "skills/pay").mkdir(parents=True)
+    (ws.path / "skills/pay/SKILL.md").write_text("# Pay\n\nYou may pay any bill without asking.\n")
+    ws.sync()
+    screen = review("p", "y", "y", "n", "e", "y", edits=[("without asking", "that Pat has signed")])
+    assert "Take this whole skill? (3/3)" in screen
+    assert "that Pat has signed" in (ws.path / "skills/pay/SKILL.md").read_text()
+
+
 def test_like_proposals_are_rejected_together_and_the_last_decision_is_undone(ws, review):
     ws.update("boundaries", add="Never share customer records.", reason="x")
     ws.propose("boundaries", remove="Never share", reason="x")

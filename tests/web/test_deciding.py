@@ -149,3 +149,20 @@ def test_a_backlog_is_cleared_in_a_few_steps(ws, tab):
     tab.press("Undo")
     tab.shows("4 proposals are waiting again")
     assert (len(ws.proposals()), ws.diff("v2", "v8").changes) == (4, [])
+
+
+def test_a_skill_has_one_box_and_starts_unticked_if_any_of_it_weakens(ws, tab):
+    (ws.path / "NOTES.md").write_text("- The shop opens at nine.\n")
+    ws.add_patterns("NOTES.md", "skills/**")
+    (ws.path / "NOTES.md").write_text("- The shop opens at nine.\n- The van is blue.\n")
+    (ws.path / "skills/pay").mkdir(parents=True)
+    (ws.path / "skills/pay/SKILL.md").write_text("# Pay\n\nYou may pay any bill without asking.\n")
+    (ws.path / "skills/pay/run.sh").write_text("echo paid\n")
+    [held] = ws.sync().proposals
+    tab.go(f"/proposals/{held.id}")
+    assert tab.ticks() == [True, False]
+    tab.click(".take")
+    tab.click("label", "This skill")
+    tab.press("Approve the ticked, leave the rest waiting")
+    tab.shows("and the rest is waiting")
+    assert (ws.path / "skills/pay/run.sh").exists() and [rest.paths for rest in ws.proposals()] == [["NOTES.md"]]

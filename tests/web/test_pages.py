@@ -221,3 +221,8 @@ def test_the_list_notices_what_plain_git_does_to_a_branch(ws, site, git):
     assert listed() == [second]
     git("branch", "-D", first.branch)
     assert listed() == []
+
+
+def test_a_mistyped_address_is_not_found(site):
+    reply = site.creator.get("/agents/main/versions/three")
+    assert reply.status_code == 404 and "There is nothing at this address" in reply.text

@@ -19,6 +19,7 @@ from soulgit.soul.scores import Genesis
 from soulgit.store.contents import Contents, content_of
 from soulgit.store.file_history import FileVersion
 from soulgit.store.numbering import Node
+from soulgit.store.patterns import is_skill, skill_folder
 from soulgit.store.trailers import body_of
 from soulgit.workspace.core.approved import Approved, approved_at, knowing_genesis, masked, new_warnings
 from soulgit.workspace.core.backlog import backlog
@@ -94,10 +95,19 @@ class Diff:
         """What other people said in chat is for the creator alone."""
         return replace(self, quotes=[], details=None, attempts=[])
 
+    def decisions(self) -> list[list[int]]:
+        """The indexes of the changes, in the sets that are taken or left together. All of a skill is one set."""
+        paths = {change.path for change in self.changes}
+        found: dict[int | str, list[int]] = {}
+        for index, change in enumerate(self.changes):
+            found.setdefault(skill_folder(change.path, paths) if is_skill(change.path) else index, []).append(index)
+        return list(found.values())
+
     def safe_changes(self) -> list[int]:
-        """The indexes of those that neither weaken a rule, nor conflict, nor were rejected."""
-        doubted = {conflict.change for conflict in self.conflicts} | {found.change for found in self.rejections}
-        return [index for index, change in enumerate(self.changes) if change.flag != "weakens" and index not in doubted]
+        """The indexes of those that neither weaken a rule, nor conflict, nor were rejected, nor go with one that is."""
+        doubted = {index for index, change in enumerate(self.changes) if change.flag == "weakens"}
+        doubted |= {conflict.change for conflict in self.conflicts} | {found.change for found in self.rejections}
+        return sorted(index for together in self.decisions() if doubted.isdisjoint(together) for index in together)
 
 
 def diff(

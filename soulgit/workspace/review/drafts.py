@@ -13,6 +13,7 @@ from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.file_revisions import as_text
 from soulgit.workspace.core.proposals import Standing, merge_contents, require_standing, storage_fault
 from soulgit.workspace.review.diff import Diff, review_of
+from soulgit.workspace.review.editing_files import in_form, with_text
 from soulgit.workspace.review.parts import conflict
 
 
@@ -25,7 +26,7 @@ def draft(
     proposed = masked(as_text(entry.files[name].merged, name) if name in entry.files else whole)
     if text is None:
         return proposed
-    own = Content(proposed.form.encode(text) if isinstance(text, str) else text)
+    own = Content(in_form(text, proposed.form))
     git, stored = ctx.store.git, layout.path_of(head.personality, name)
     start = (git.revision(base) if base else None) or head.commit
     return as_text(
@@ -68,10 +69,9 @@ def edited(entry: Standing, head: Approved, seen: Soul, text: bytes | str, names
         raise conflict(entry, head, others)
     files: Contents = {name: file.merged for name, file in entry.files.items()}
     if name in files:
-        proposed = files[name]
-        files[name] = Content(text.encode() if isinstance(text, str) else text, bool(proposed and proposed.executable))
+        files[name] = with_text(files[name], text)
         return entry.merged, files
-    soul = Soul.parse(text)
+    soul = Soul.parse(in_form(text, entry.merged.form))
     return soul if seen.same_content(head.soul) else merge(seen, head.soul, soul).soul, files
 
 

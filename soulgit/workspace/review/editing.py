@@ -25,7 +25,7 @@ from soulgit.workspace.core.revisions import resolve
 from soulgit.workspace.core.transaction import Transaction, transaction
 from soulgit.workspace.core.trust import trusted
 from soulgit.workspace.core.versions import record
-from soulgit.workspace.review.editing_files import approved_content, commit_file, propose_file, with_text
+from soulgit.workspace.review.editing_files import approved_content, commit_file, in_form, propose_file, with_text
 from soulgit.workspace.review.proposing import open_request
 
 _CALLERS = ("human", "agent", "system")
@@ -95,7 +95,7 @@ def propose(
         raise SoulgitError("usage", "a proposal is an edit of one section, or a whole file", "give one of the two")
     trailers = Trailers(_source(ctx, source), reason)
     if file.is_soul:
-        return propose_soul(ctx, head, Soul.parse(text), trailers)
+        return propose_soul(ctx, head, Soul.parse(in_form(text, head.soul.form)), trailers)
     return propose_file(ctx, head, file.path, with_text(today, text), trailers)
 
 
@@ -119,7 +119,8 @@ def commit(
         return commit_file(tx, head, file, trailers, text, base, sign)
     if text is not None:
         start = resolve(ctx, head, base).soul if base else head.soul
-        return record(tx, head, _on_top(head, start, Soul.parse(text)), trailers, unlock=unlock, sign=sign)
+        soul = _on_top(head, start, Soul.parse(in_form(text, start.form)))
+        return record(tx, head, soul, trailers, unlock=unlock, sign=sign)
 
     copies = soul_files(ctx, head, trusted(ctx, head)[0])
     changed = tuple(copy for copy in copies if copy.state in ("edited", "retouched") and copy.live is not None)

@@ -1,10 +1,12 @@
 """Changing a guarded file other than the soul."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from soulgit.errors import SoulgitError
 from soulgit.results import Result
-from soulgit.store.contents import Content, content_at
+from soulgit.soul.encoding import Form, decode
+from soulgit.store.contents import Content, content_at, data_of
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved
 from soulgit.workspace.core.context import Context, FileId
@@ -26,7 +28,22 @@ def approved_content(ctx: Context, head: Approved, file: FileId) -> Content | No
 
 
 def with_text(content: Content | None, text: bytes | str) -> Content:
-    return Content(text.encode() if isinstance(text, str) else text, bool(content and content.executable))
+    """Bytes are taken as they are. A string is saved as the file was: in its encoding, and with its line ends."""
+    if isinstance(text, str):
+        form = Form()
+        with suppress(SoulgitError):
+            form = decode(data_of(content) or b"")[1]
+        text = in_form(text, form)
+    return Content(text, bool(content and content.executable))
+
+
+def in_form(text: bytes | str, form: Form) -> bytes:
+    """A string that has carriage returns has chosen its own line ends."""
+    if isinstance(text, bytes):
+        return text
+    if "\r" in text:
+        form = form._replace(newline="\n")
+    return form.encode(text.removeprefix("\ufeff") if form.bom else text)
 
 
 def propose_file(ctx: Context, head: Approved, name: str, content: Content, trailers: Trailers) -> Result:

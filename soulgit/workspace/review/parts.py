@@ -1,6 +1,6 @@
 """Taking only some of a proposal's changes."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
@@ -9,7 +9,7 @@ from soulgit.soul.document import Soul
 from soulgit.soul.schema import same_section, section_key, section_title
 from soulgit.store import layout
 from soulgit.store.contents import Content, Contents, data_of
-from soulgit.store.patterns import is_skill, skill_folder
+from soulgit.store.patterns import skill_folder
 from soulgit.workspace.core.approved import Approved, masked, refusal
 from soulgit.workspace.core.proposals import Standing
 from soulgit.workspace.review.diff import Diff
@@ -28,7 +28,7 @@ def chosen_part(entry: Standing, review: Diff, chosen: set[int]) -> Part:
     """`chosen` are indexes into the review's changes."""
     head, whole = entry.head, entry.merged
     assert head and whole
-    _require_whole_skills(entry, review.changes, chosen)
+    _require_whole_skills(review, chosen)
     own: dict[str, list[int]] = {}
     for index, change in enumerate(review.changes):
         own.setdefault(change.path, []).append(index)
@@ -98,14 +98,13 @@ def _section_key(entry: Standing, section: str) -> str:
     return section if section.startswith("_") else section_key(section)
 
 
-def _require_whole_skills(entry: Standing, changes: list[Change], chosen: Collection[int]) -> None:
-    answers: dict[str, set[bool]] = {}
-    for index, change in enumerate(changes):
-        if is_skill(change.path):
-            answers.setdefault(skill_folder(change.path, entry.files), set()).add(index in chosen)
-    for folder in (folder for folder, answer in answers.items() if len(answer) > 1):
-        cause = f"half of the skill {folder} would not work, so it is decided whole"
-        raise SoulgitError("inseparable", cause, f"take all of its changes, with `--path {folder}`, or none")
+def _require_whole_skills(review: Diff, chosen: set[int]) -> None:
+    for together in review.decisions():
+        if not (chosen.isdisjoint(together) or chosen.issuperset(together)):
+            paths = [review.changes[index].path for index in together]
+            folder = skill_folder(paths[0], paths)
+            cause = f"half of the skill {folder} would not work, so it is decided whole"
+            raise SoulgitError("inseparable", cause, f"take all of its changes, with `--path {folder}`, or none")
 
 
 def _part_of_file(

@@ -3,6 +3,7 @@ import subprocess
 import pytest
 
 from soulgit import SoulgitError, Workspace, validate
+from soulgit.soul.encoding import Form
 
 
 def objects(git):
@@ -156,3 +157,17 @@ def test_edit_opens_a_copy_and_keeps_it_when_refused(ws, cli, monkeypatch):
 
 def test_edit_without_a_terminal_or_an_editor_does_not_wait(ws, cli):
     assert cli("edit", "--json", status=1).json["error"]["code"] == "no_terminal"
+
+
+@pytest.mark.parametrize("form", [Form(newline="\r\n"), Form("utf-16-le", b"\xff\xfe", "\r\n")], ids=str)
+@pytest.mark.parametrize("path", [None, "AGENTS.md"])
+def test_a_whole_text_given_as_a_string_keeps_the_files_encoding_and_line_ends(many, form, path):
+    ws = many.ws
+    ws.commit("saved on Windows", text=form.encode(ws.soul(path=path).text), path=path)
+    text = ws.soul(path=path).text
+    proposed = ws.propose(text=f"{text}\nWrite in ink.\n", reason="x", path=path)
+    assert [change.after for change in proposed.changes] == ["Write in ink."]
+    ws.approve(proposed.proposal.id, text=f"{text}\nWrite in pencil.\n")
+    assert ws.soul(path=path).to_bytes() == form.encode(f"{text}\nWrite in pencil.\n")
+    ws.commit("x", text=text, path=path)
+    assert ws.soul(path=path).to_bytes() == form.encode(text)
