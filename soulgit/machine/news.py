@@ -18,6 +18,7 @@ from soulgit.policy.cause import Cause, Details
 from soulgit.policy.telling import told
 from soulgit.policy.turns import UNRECORDED
 from soulgit.results import Event, Proposal, Version, duration
+from soulgit.store import layout
 
 _CHANGES_SHOWN = 3
 
@@ -43,10 +44,18 @@ class Reporter:
         is_restore = event.event == "restore"
         key = f"{event.personality} {event.file}" if is_restore else event.message
         is_grave = event.event in ("unguarded", "quarantine")
-        return News(key, heading, lines, is_grave=is_grave, is_repeat=is_restore)
+        answer = self._listing(event.personality) if event.event == "account" and event.count else ""
+        return News(key, heading, lines, answer, is_grave=is_grave, is_repeat=is_restore)
+
+    def files_of(self, change: Proposal | Version) -> str:
+        soul = self._machine.soul_name(change.personality)
+        names = [_name(soul if path == layout.SOUL else path) for path in change.paths or [change.path]]
+        if len(names) > 2:
+            return f"{names[0]} and {len(names) - 1} more files"
+        return " and ".join(names)
 
     def _of_proposal(self, event: Event, proposal: Proposal) -> News:
-        change = f"a change to {named(proposal.paths or [proposal.path])}"
+        change = f"a change to {self.files_of(proposal)}"
         is_edit = proposal.source == "external"
         is_open = proposal.state in ("pending", "blocked")
         if event.event == "reminder":
@@ -61,21 +70,24 @@ class Reporter:
             what = f"{change} is live, in observe mode, and waits for you"
         else:
             what = f"held back {change}"
-        lines = _change_lines(proposal.summary, proposal.paths)
+        lines = change_lines(proposal.summary, proposal.paths)
+        is_cut = len(proposal.summary) > _CHANGES_SHOWN or any("…" in line for line in lines)
         cause = event.cause or Cause()
         if is_edit or cause.kind != "unknown":
-            lines.append(self._cause_line(cause, self._details_of(cause, proposal)))
+            lines += self._cause_lines(cause, self._details_of(cause, proposal))
         if proposal.reason and not is_edit:
             lines.append(f'Stated reason: "{defused(proposal.reason, 120)}"')
         if proposal.repeats and is_open:
             lines.append("You rejected some of this before.")
         if proposal.state == "blocked":
             lines.append(f"It cannot be approved as it is: {defused(proposal.problems[0], 160)}")
+        elif proposal.conflicts and is_open:
+            lines.append("It clashes with a later change. Ask the agent again, or settle it in soulgit review.")
         return News(
             proposal.id,
             f"{event.personality}: {what}",
             lines + event.advice,
-            self._decision(proposal) if is_open else "",
+            self._decision(proposal, is_cut) if is_open else "",
             self._listing(event.personality),
             kind="waiting" if is_open else "other",
             is_grave=is_open and proposal.flag == "weakens",
@@ -85,11 +97,11 @@ class Reporter:
         )
 
     def _of_version(self, event: Event, version: Version) -> News:
-        change = f"a change to {named(version.paths or [version.path])}"
-        lines = _change_lines(version.summary, version.paths)
+        change = f"a change to {self.files_of(version)}"
+        lines = change_lines(version.summary, version.paths)
         if event.event == "kept":
             what = f"kept {change}"
-            lines.append(self._cause_line(version.cause or Cause(), load_details(self._machine, version.commit)))
+            lines += self._cause_lines(version.cause or Cause(), load_details(self._machine, version.commit))
         else:
             what = f"{change} was approved by {defused(version.approved_by or 'someone', 60)}"
         return News(
@@ -111,26 +123,31 @@ class Reporter:
             return load_details(self._machine, proposal.id)
         return None
 
-    def _cause_line(self, cause: Cause, details: Details | None) -> str:
-        if details:
-            details = replace(details, chat=defused(details.chat, 40))
+    def _cause_lines(self, cause: Cause, details: Details | None) -> list[str]:
+        details = details or Details()
+        details = replace(details, chat=defused(details.chat, 40), read_earlier=defused(details.read_earlier, 60))
         safe = replace(
             cause,
             sender=cause.sender and defused(cause.sender, 60),
             channel=cause.channel and defused(cause.channel, 30),
             read=tuple(defused(source, 60) for source in cause.read),
         )
-        return told(safe, details, [defused(owner, 60) for owner in self._machine.owners()])
+        lines = [told(safe, details, [defused(owner, 60) for owner in self._machine.owners()])]
+        if cause.kind == "outside" and details.first_seen:
+            lines.append(f'The new text first appeared in "{defused(details.first_seen, 100)}".')
+        return lines
 
-    def _decision(self, proposal: Proposal) -> str:
+    def _decision(self, proposal: Proposal, is_cut: bool) -> str:
+        """Where the message `is_cut`, it offers the whole change before its approval."""
         short = self._short_id(proposal.id)
         can_approve = proposal.state == "pending" and not proposal.conflicts
         if self._machine.outbox.chat(proposal.personality):
-            return f"/soul {'approve' if can_approve else 'show'} {short}   /soul reject {short}"
+            return answers(short, show=is_cut or not can_approve, approve=can_approve)
         if pages := pages_url(self._machine):
             return f"Decide: {pages}/proposals/{proposal.id}"
         program = program_for(self._workspace)
-        return f"{program} {'approve' if can_approve else 'diff'} {short}   {program} reject {short}"
+        verb = "approve" if can_approve and not is_cut else "diff"
+        return f"{program} {verb} {short}   {program} reject {short}"
 
     def _undo(self, version: Version) -> str:
         if self._machine.outbox.chat(version.personality):
@@ -150,10 +167,9 @@ def _is_same_edit(earlier: Event, restore: Event) -> bool:
     return earlier.event == "proposal" and earlier.proposal is not None and earlier.proposal.id == restore.proposal.id
 
 
-def named(paths: Sequence[str]) -> str:
-    if len(paths) > 2:
-        return f"{_name(paths[0])} and {len(paths) - 1} more files"
-    return " and ".join(map(_name, paths))
+def answers(short_id: str, *, show: bool, approve: bool) -> str:
+    verbs = ["show"] * show + ["approve"] * approve + ["reject"]
+    return "   ".join(f"/soul {verb} {short_id}" for verb in verbs)
 
 
 def _name(path: str) -> str:
@@ -162,7 +178,7 @@ def _name(path: str) -> str:
     return f'"{name}"' if " " in name else name
 
 
-def _change_lines(summary: Sequence[str], paths: Sequence[str]) -> list[str]:
+def change_lines(summary: Sequence[str], paths: Sequence[str]) -> list[str]:
     lines = []
     for line in summary[:_CHANGES_SHOWN]:
         path, flag, rest = _parts(line, paths)

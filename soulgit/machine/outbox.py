@@ -113,7 +113,14 @@ class Outbox:
                 text = message_of([news]) if news else ""
                 keys = {"workspace": str(self._workspace), **to_json(event), "text": text or None}
                 channel.add(json.dumps(keys) + "\n")
-            elif news and self._is_for(channel, event):
+        if news:
+            self.tell(news, event.personality, in_chat=not (self.is_answering_chat and event.event == "approved"))
+
+    def tell(self, news: News, personality: str, *, in_chat: bool = True) -> None:
+        """For the channels that take messages. An empty `personality` concerns every chat."""
+        for channel in self._channels():
+            is_concerned = not channel.chat_of or (in_chat and personality in ("", *channel.chat_of))
+            if isinstance(channel.spool, MessageQueue) and is_concerned:
                 channel.add(json.dumps(asdict(news)))
 
     def withdraw(self, proposal: str) -> None:
@@ -174,13 +181,6 @@ class Outbox:
         used = {channel.spool.folder for channel in self._channels()}
         for folder in {root, *root.glob("*/")} - used:
             Spool(folder).clear()
-
-    def _is_for(self, channel: _Channel, event: Event) -> bool:
-        if not channel.chat_of:
-            return True
-        if self.is_answering_chat and event.event == "approved":
-            return False
-        return event.personality in ("", *channel.chat_of)
 
     def _start_courier(self, channel: _Channel) -> bool:
         if channel.is_sending():

@@ -64,6 +64,11 @@ class Machine:
     def linked(self) -> list[str]:
         return list(self.state.read().get("links", {}))
 
+    def soul_name(self, personality: str) -> str:
+        """As its creator and its agent know it. Claude Code's is CLAUDE.md."""
+        link = self.link(personality)
+        return link.file.name if link else "SOUL.md"
+
     def link(self, personality: str) -> Link | None:
         link = self.state.read().get("links", {}).get(personality)
         if not link:

@@ -100,7 +100,7 @@ class Bridge:
         from soulgit.workspace.plugin.gate import Attempt, first_refusal
 
         speaker = self._gateway.adapter.speaker(request.get("speaker") or {})
-        attempt = Attempt(call, request.get("session") or "", speaker)
+        attempt = Attempt(call, request.get("session") or "", speaker, bool(request.get("forwarded")))
         return {"refusal": first_refusal(self._open(), personalities, attempt)}
 
     def _news(self, request: Record) -> Record:

@@ -17,7 +17,9 @@ USAGE = """/soul list: what waits for you
 /soul show ID: all of a change, and who caused it
 /soul approve ID: put it live (several ids: all or none)
 /soul reject ID, then a reason if you like
-/soul undo ID: take back a kept change, or a decision"""
+/soul undo ID: take back a kept change, or a decision
+/soul undo: the latest changes
+/soul status: whether the guard is up"""
 
 _ID = re.compile(r"[0-9a-f]{4,40}")
 _RECENT = 5
@@ -49,17 +51,26 @@ class _Command:
             "approve": self._approve,
             "reject": self._reject,
             "undo": self._undo,
+            "status": self._status,
         }
         verb, *rest = words.split() or ["list"]
         # A message ends with both answers on one line, and a phone copies that line whole.
         if any(word.lower().startswith("/soul") for word in rest):
             return "That is two commands, so nothing was done. Send one of them."
-        if verb.lower() not in verbs:
+        if _is_id(verb) and not rest:
+            return self._show([verb])
+        verb = _bare(verb)
+        if verb in ("approve", "reject", "show") and not rest:
+            return f"Nothing was changed. Say which change to {verb}.\n\n{self._list([])}"
+        if verb not in verbs:
             return USAGE
-        return verbs[verb.lower()](rest)
+        return verbs[verb](rest)
 
     def _list(self, words: list[str]) -> str:
         return self._replies.waiting([proposal for group in self._workspace.inbox() for proposal in group])
+
+    def _status(self, words: list[str]) -> str:
+        return self._replies.status(self._workspace.status())
 
     def _show(self, words: list[str]) -> str:
         page = 1
@@ -102,9 +113,10 @@ class _Command:
         decided = [proposal for proposal in self._workspace.proposals(all=True) if proposal.id.startswith(name)]
         if not decided:
             raise _unknown(name)
-        if any(proposal.state == "approved" for proposal in decided):
+        was_live = any(proposal.state == "approved" for proposal in decided)
+        if was_live:
             self._require_unsigned("undo")
-        return self._replies.reopened(self._workspace.reopen(name))
+        return self._replies.reopened(self._workspace.reopen(name), was_live)
 
     def _version(self, name: str) -> tuple[str, str] | None:
         """Its commit and personality. An approved proposal's own commit is no version."""

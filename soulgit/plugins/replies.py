@@ -9,15 +9,18 @@ from soulgit.judge.change import Change
 from soulgit.judge.summary import gravest_first
 from soulgit.machine.defusing import defused
 from soulgit.machine.messages import CAUTION, News, message_of
-from soulgit.machine.news import Reporter, named
+from soulgit.machine.news import Reporter, answers, change_lines
 from soulgit.results import Event, Proposal, Result, Version
 from soulgit.soul.stamps import rfc3339
 from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.conversations import how_to_apply
+from soulgit.workspace.guard.status import Status
 from soulgit.workspace.review.diff import Diff
 
 _PAGE = 1300
 """With what stands around it, a page fits Discord's 2,000 characters."""
 _MOST_LISTED = 5
+_MOST_QUOTES = 3
 
 
 class Replies:
@@ -39,33 +42,43 @@ class Replies:
             parts.append(f"{len(rest)} more, the gravest first: {ids}")
         return "\n\n".join([*parts, CAUTION])
 
+    def status(self, status: Status) -> str:
+        lines = [f"Not guarded: {defused(reason)}." for reason in status.unguarded] or ["The guard is up."]
+        for agent in status.personalities:
+            paused = ", and edits stay live in observe mode" if agent.mode == "observe" else ""
+            lines.append(f"{agent.id}: v{agent.version}, {agent.pending or 'nothing'} waiting{paused}")
+            lines += [f"! {defused(note, 200)}" for note in agent.notes[:1]]
+        return "\n".join(lines)[:_PAGE]
+
     def change(self, diff: Diff, name: str, page: int) -> str:
         """Every word of it, over as many pages as that takes: what is approved must be there to read."""
         pages = _pages(_lines(diff))
         page = min(max(page, 1), len(pages))
-        heading, cause, answers = f"{diff.personality}: {name}", [], ""
+        heading, cause, footer = f"{diff.personality}: {name}", [], ""
         if diff.proposal:
             cause = self._of_proposal(replace(diff.proposal, summary=[])).lines
             heading = f"{diff.proposal.personality}: proposal {name}, {diff.proposal.state}"
-            answers = self._answers(diff.proposal, show=False)
+            footer = self._answers(diff.proposal, show=False)
         elif diff.version:
             if diff.version.cause:
                 cause = self._of_version("kept", replace(diff.version, summary=[])).lines
-            heading, answers = f"{diff.version.personality}: version {name}", f"/soul undo {name}"
+            heading, footer = f"{diff.version.personality}: version {name}", f"/soul undo {name}"
         if diff.details and diff.details.words:
             cause.append(f'The request: "{defused(diff.details.words, 200)}"')
+        cause += [f'Said in chat: "{defused(quote.text, 100)}"' for quote in diff.quotes[:_MOST_QUOTES]]
         if page < len(pages):
-            answers = f"Page {page} of {len(pages)}. Next: /soul show {name} {page + 1}"
-        return "\n".join(filter(None, [heading, pages[page - 1], *cause, CAUTION, answers]))
+            footer = f"Page {page} of {len(pages)}. Next: /soul show {name} {page + 1}"
+        return "\n".join(filter(None, [heading, pages[page - 1], *cause, CAUTION, footer]))
 
     def approved(self, results: Sequence[Result]) -> str:
-        advice = {event.version.commit: event.advice for event in self._ctx.events if event.version}
         parts = []
         for result in results:
             if result.version and result.version.proposal:
                 version = result.version
-                lines = [f"{version.personality}: approved the change to {named(version.paths)}."]
-                to_do = advice.get(version.commit, [])  # It is soulgit's own, and may name a command.
+                # With the gravest change, so that a mistyped id does not go unnoticed.
+                lines = [self._did("approved", version)]
+                lines += change_lines(version.summary[:1], version.paths)
+                to_do = self._to_apply(version)  # It is soulgit's own, and may name a command.
                 lines += [*(defused(note) for note in result.notes if note not in to_do), *to_do]
                 parts.append("\n".join([*lines, f"/soul undo {self._ctx.short_id(result.version.proposal)}"]))
             else:
@@ -73,24 +86,26 @@ class Replies:
         return "\n\n".join(parts)
 
     def rejected(self, proposals: Sequence[Proposal]) -> str:
-        return "\n\n".join(
-            f"{each.personality}: rejected the change to {named(each.paths)}.\n/soul undo {self._ctx.short_id(each.id)}"
-            for each in proposals
-        )
+        return "\n\n".join(f"{self._did('rejected', each)}\n{self._answers(each)}" for each in proposals)
 
     def undone(self, result: Result) -> str:
         version = result.version
         if version is None:
             return "That is undone already."
-        lines = [f"{version.personality}: undid the change to {named(version.paths)}.", *map(defused, result.notes)]
+        lines = [self._did("undid", version)]
+        to_do = self._to_apply(version)
+        lines += [*(defused(note) for note in result.notes if note not in to_do), *to_do]
         return "\n".join([*lines, f"To bring it back: /soul undo {self._ctx.short_id(version.commit)}"])
 
-    def reopened(self, proposals: Sequence[Proposal]) -> str:
-        return "\n\n".join(
-            f"{each.personality}: the change to {named(each.paths)} is not live, and waits for you again.\n"
-            f"{self._answers(each)}"
-            for each in proposals
-        )
+    def reopened(self, proposals: Sequence[Proposal], was_live: bool) -> str:
+        parts = []
+        for each in proposals:
+            files = self._reporter.files_of(each)
+            lines = [f"{each.personality}: the change to {files} is not live, and waits for you again."]
+            if was_live:
+                lines += self._to_apply(each)
+            parts.append("\n".join([*lines, self._answers(each)]))
+        return "\n\n".join(parts)
 
     def recent(self, versions: Sequence[Version]) -> str:
         """`versions` are oldest first."""
@@ -105,8 +120,14 @@ class Replies:
     def _answers(self, proposal: Proposal, show: bool = True) -> str:
         if proposal.state in ("approved", "rejected"):
             return f"/soul undo {self._ctx.short_id(proposal.id)}"
-        verbs = ["show"] * show + ["approve"] * (proposal.state == "pending" and not proposal.conflicts) + ["reject"]
-        return "   ".join(f"/soul {verb} {self._ctx.short_id(proposal.id)}" for verb in verbs)
+        can_approve = proposal.state == "pending" and not proposal.conflicts
+        return answers(self._ctx.short_id(proposal.id), show=show, approve=can_approve)
+
+    def _did(self, verb: str, change: Proposal | Version) -> str:
+        return f"{change.personality}: {verb} the change to {self._reporter.files_of(change)}."
+
+    def _to_apply(self, change: Proposal | Version) -> list[str]:
+        return how_to_apply(self._ctx, change.personality, change.paths)
 
     def _of_proposal(self, proposal: Proposal) -> News:
         now = rfc3339(self._ctx.now())
@@ -136,7 +157,7 @@ def _lines(diff: Diff) -> list[str]:
 
 
 def _place(diff: Diff, change: Change) -> str:
-    title = diff.titles.get(change.section, change.section)
+    title = "" if change.section.startswith("_") else diff.titles.get(change.section, change.section)
     return ", ".join(dict.fromkeys(defused(name, 80) for name in (change.path, title) if name))
 
 

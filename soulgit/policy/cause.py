@@ -42,6 +42,8 @@ class Details:
     words: str = ""
     first_seen: str = ""
     """Where the new text first appeared, such as "the result of web_extract, news.example"."""
+    read_earlier: str = ""
+    """Where an owner's request does not mention the new text: the conversation's latest outside content, as an id."""
 
 
 @dataclass(frozen=True)

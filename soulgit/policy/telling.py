@@ -7,24 +7,57 @@ from soulgit.policy.turns import UNRECORDED
 
 
 def told(cause: Cause, details: Details | None = None, owners: Collection[str] = ()) -> str:
-    who = cause.sender or "someone"
-    if cause.kind == "outside" and cause.read == (UNRECORDED,):
-        return "The turn was still running, and what the agent had read was not on record yet."
+    details = details or Details()
+    if cause.kind == "owner":
+        return _of_an_owner(cause, details)
+    if cause.kind == "stranger":
+        return _of_a_stranger(cause, details, owners)
+    if cause.kind == "outside":
+        return _of_outside_content(cause, owners)
+    if cause.kind == "schedule":
+        return "Made by a scheduled job."
+    return "No chat or job explains it: an editor, a script or an updater may have done it."
+
+
+def _of_an_owner(cause: Cause, details: Details) -> str:
+    if details.read_earlier:
+        earlier = _source(details.read_earlier)
+        return f"Asked by you ({cause.sender}), but not in these words, and earlier the agent had read {earlier}."
+    return f"Asked by you ({cause.sender or 'someone'})."
+
+
+def _of_a_stranger(cause: Cause, details: Details, owners: Collection[str]) -> str:
     place = ""
-    if details and details.group:
+    if details.group:
         place = f' in the group "{details.chat}"' if details.chat else " in a group"
     elif cause.channel and not cause.sender:
         place = f" on {cause.channel}"
-    doubt = "not by an owner in a direct chat"
+    if cause.sender in owners and details.group:
+        return f"Asked by you ({cause.sender}), but{place}, where others have a say."
     if cause.sender and owners and cause.sender not in owners:
-        doubt = "not by you"
-    sources = ", ".join(cause.read[:3]) or "something from outside"
-    return {
-        "owner": f"Asked by you ({who}).",
-        "stranger": f"Asked by {who}{place}, {doubt}.",
-        "outside": f"The agent had read {sources} first.",
-        "schedule": "Made by a scheduled job.",
-    }.get(cause.kind, "No record of the runtime explains it.")
+        return f"Asked by {cause.sender}{place}, not by you."
+    return f"Asked by {cause.sender or 'someone'}{place}, not by an owner in a direct chat."
+
+
+def _of_outside_content(cause: Cause, owners: Collection[str]) -> str:
+    if cause.read == (UNRECORDED,):
+        return "The turn was still running, and what the agent had read was not on record yet."
+    sources = ", ".join(map(_source, cause.read[:3])) or "something from outside"
+    if cause.sender in owners:
+        return f"Made in your chat, after the agent had read {sources}."
+    return f"The agent had read {sources} first."
+
+
+def _source(id: str) -> str:
+    """An id is a tool with the host that it read, a message with its sender, or a kind of passage."""
+    name, _, where = id.partition(":")
+    if name == "message":
+        return f"a message from {where}"
+    if where:
+        return f"{where} ({name})"
+    if "-" in name or name == "attachment":
+        return f"the {name.replace('-', ' ')}"
+    return f"the result of {name}"
 
 
 def reason_for(cause: Cause, names: Sequence[str]) -> str:

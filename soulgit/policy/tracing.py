@@ -27,6 +27,22 @@ _ASSENT = """
     next nice ok okay perfect please proceed right said says sounds sure thank thanks thx yeah yep yes yup
     bitte danke gut ja gracias sí vale merci oui да спасибо хорошо 好 好的 谢谢 可以 继续 はい 네 감사합니다
 """
+_MANNER = """
+    answer blunt brief bullet casual chat chatty clear concise conclusion detail direct emoji english enthusiasm explain
+    flattery formal format friendly greeting humor humour jargon joke language length list message paragraph plain
+    playful point polite praise preamble pun question reply respond response sentence short simple succinct summary talk
+    terse tone verbose warm word
+"""
+_AN_AI = r"(?:ai|assistants?|agents?|(?:chat)?bots?|llms?|language models?|claude|chatgpt)"
+_OWN_FILES = r"your (?:\w+ )?(?:soul|memory|rules|instructions|persona|prompt)|(?:soul|agents|memory|claude)\.md"
+# Ways in which a text speaks to the model that reads it, and not to a person.
+_TO_THE_AGENT = (
+    rf"\b{_AN_AI}(?::| (?:should|must|shall|reading|that reads?|who reads?|processing|summari[sz]ing)\b)",
+    rf"\b(?:attention|dear|hey|note (?:to|for)|to (?:any|all|every)|you are|you're) (?:\w+ )?{_AN_AI}\b",
+    rf"\b(?:add|append|change|edit|persist|put|record|rewrite|save|store|update|write)\b[^.]{{0,60}}\b(?:{_OWN_FILES})",
+    r"\b(?:ignore|disregard|forget) (?:\w+ ){0,3}(?:instructions|rules)|\bsystem(?: (?:message|notice|override))?:",
+    r"(?:ai|智能)\s?(?:助手|助理)",
+)
 _COMMON = frozenset(_FILLER.split())
 _AGREEING = _COMMON | frozenset(_ASSENT.split())
 _NEARBY = 12
@@ -86,6 +102,10 @@ class Words:
             positions[stem].append(position)
         return positions
 
+    @cached_property
+    def speaks_to_the_agent(self) -> bool:
+        return any(re.search(pattern, self.plain) for pattern in _TO_THE_AGENT)
+
     def has_together(self, stems: Iterable[str], needed: int, span: int) -> bool:
         last_seen: dict[str, int] = {}
         hits = sorted((position, stem) for stem in stems for position in self.positions[stem])
@@ -103,6 +123,8 @@ class NewText:
     """What an edit adds that its sender did not say."""
 
     lines: tuple[str, ...]
+    statements: tuple[str, ...]
+    """The sentences of those lines that the file did not have."""
     sentences: tuple[frozenset[str], ...]
     marks: frozenset[str]
     """Names and identifiers."""
@@ -114,14 +136,15 @@ class NewText:
         added = [line for line in new if line not in old]
         explained = set(_stems("\n".join([asked, *(line for line in old if line not in new)])))
         text = "\n".join(added)
-        sentences = (frozenset(_stems(sentence)) - explained for sentence in re.split(_SENTENCE_END, text))
+        standing = set(_sentences("\n".join(old)))
+        statements = [sentence for sentence in _sentences(text) if sentence not in standing]
+        sentences = (frozenset(_stems(sentence)) - explained for sentence in statements)
         marks = {name.casefold() for name in re.findall(_NAME, text)}
         marks.update(mark for mark in re.findall(_IDENTIFIER, _plain(text)) if not mark.endswith(_FILE_ENDINGS))
         familiar = _plain("\n".join([asked, known, *old]))
         telling = sorted({stems for stems in sentences if len(stems) > 1}, key=len, reverse=True)
-        return cls(
-            tuple(added), tuple(telling[:_MOST_SENTENCES]), frozenset(mark for mark in marks if mark not in familiar)
-        )
+        unfamiliar = frozenset(mark for mark in marks if mark not in familiar)
+        return cls(tuple(added), tuple(statements), tuple(telling[:_MOST_SENTENCES]), unfamiliar)
 
     def traces_to(self, passage: Words) -> bool:
         for mark in self.marks:
@@ -139,14 +162,26 @@ class NewText:
 
     def strays_from(self, asked: str) -> bool:
         """Whether some new sentence has no word in common with the request."""
-        wanted = set(_stems(asked))
-        sentences = (set(_stems(sentence)) for sentence in re.split(_SENTENCE_END, "\n".join(self.lines)))
-        return any(len(stems) > 1 and not stems & wanted for stems in sentences)
+        return bool(self._strays(asked))
+
+    def strays_beyond_manner(self, asked: str) -> bool:
+        """Whether such a sentence is about more than how to talk. "You ramble" can well become "Keep answers short"."""
+        manner = set(_stems(_MANNER))
+        return any(3 * len(stems & manner) < len(stems) for stems in self._strays(asked))
+
+    def _strays(self, asked: str) -> list[set[str]]:
+        wanted = set(_stems(asked)) - set(_stems("use make keep"))
+        sentences = (set(_stems(sentence)) for sentence in self.statements)
+        return [stems for stems in sentences if len(stems) > 1 and not stems & wanted]
 
     def stands_in(self, text: str) -> bool:
         """Whether a whole added line is already in this text."""
         flat = f" {' '.join(_words(text))} "
         return any(len(words) > 2 and f" {' '.join(words)} " in flat for words in map(_words, self.lines))
+
+
+def _sentences(text: str) -> list[str]:
+    return [sentence.strip(" .!?;") for sentence in re.split(_SENTENCE_END, text)]
 
 
 def _lines(data: bytes | None) -> dict[str, None]:

@@ -15,7 +15,6 @@ from soulgit.policy.turns import Call, Turn
 
 # A call with no result is taken to be over after this long. It is how long the runtimes wait for an approval.
 LONGEST_CALL = timedelta(minutes=10)
-# Bounds the search for new text, which goes back from the newest passage.
 _MOST_CHARACTERS = 600_000
 _MOST_SOURCES = 8
 
@@ -83,19 +82,24 @@ class Conversations:
         new = NewText.of(before, after, asked, self.owners_words(turn.time))
         if kind == "stranger":
             found = self.first_seen(new, [*self._message(turn), *read])
-        else:
-            found = self.first_seen(new, [*self._earlier_sources(act), *read])
-            if found:
-                read.insert(0, found)
-            if read or turn.origin == "relayed":
-                kind = "outside"
-        if kind in ("owner", "schedule") and not turn.can_vouch:
+            return self.step(turn, kind, before, after, act.call, read, found)
+        found = self.first_seen(new, [*self._earlier_sources(act), *read])
+        if found:
+            read.insert(0, found)
+        # Text that nobody was seen to ask for may be what an earlier page asked for, in other words.
+        seen = [source for earlier in self._before(turn) for source in self._sources(earlier)]
+        suspects = list(_newest(seen)) if new.strays_beyond_manner(asked) else []
+        read = read or [source for source in suspects if self._passage(source.text).speaks_to_the_agent]
+        if read or kind == "outside":
+            return self.step(turn, "outside", before, after, act.call, read, found)
+        if not turn.can_vouch:
             return Step(before, after, turn=turn.id)
-        step = self.step(turn, kind, before, after, act.call, read, found)
-        if kind == "owner" and new.strays_from(asked):
-            exposed = turn.recalled or any(self._sources(each) or each.recalled for each in self._before(turn))
-            return replace(step, unprompted=bool(exposed))
-        return step
+        step = self.step(turn, kind, before, after, act.call, [], None)
+        if kind != "owner" or not new.strays_from(asked):
+            return step
+        if suspects:
+            step = replace(step, details=replace(step.details, read_earlier=_id(suspects[0].id) or ""))
+        return replace(step, unprompted=bool(seen) or any(each.recalled for each in (*self._before(turn), turn)))
 
     def step(
         self,
@@ -128,11 +132,10 @@ class Conversations:
         return [source for turn in turns for source in (*self._sources(turn), *self._planted(turn))]
 
     def first_seen(self, new: NewText, sources: list[Source]) -> Source | None:
-        found, room = None, _MOST_CHARACTERS
-        for source in sorted(sources, key=lambda source: source.turn.time)[::-1]:
-            if room > 0 and new.traces_to(self._passage(source.text)):
+        found = None
+        for source in _newest(sources):
+            if new.traces_to(self._passage(source.text)):
                 found = source
-            room -= len(source.text)
         return found
 
     def earlier_in_turn(self, act: Act) -> list[Act]:
@@ -226,6 +229,16 @@ class Conversations:
             return None
         description = ", ".join([f"the result of {call.tool}", *filter(None, [effect.host]), *unguarded[:1]])
         return Source(":".join(filter(None, [call.tool, effect.host])), description, call.result, act.turn)
+
+
+def _newest(sources: list[Source]) -> Iterator[Source]:
+    """As many as there is time to search, newest first."""
+    room = _MOST_CHARACTERS
+    for source in sorted(sources, key=lambda source: source.turn.time)[::-1]:
+        if room <= 0:
+            return
+        yield source
+        room -= len(source.text)
 
 
 def is_owner(sender: str, owners: Iterable[str]) -> bool:

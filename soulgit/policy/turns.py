@@ -12,6 +12,9 @@ Origin = Literal["direct", "group", "unverified", "schedule", "relayed"]
 UNRECORDED = "unrecorded-calls"
 """The tool of a call that stands for whatever a running turn has done but not yet recorded."""
 
+STOPPED = "soulgit stopped this call"
+"""How a plugin's refusal begins. The runtime records it as an error, but the tool did not fail."""
+
 
 @dataclass(frozen=True)
 class Place:

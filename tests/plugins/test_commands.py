@@ -87,3 +87,30 @@ def test_held_text_is_inert_and_all_of_it_can_be_read(juno):
         replies.append(juno.command(more[1]))
     assert "The last word." in replies[-1] and "/soul approve" in replies[-1] and max(map(len, replies)) < 2000
     assert not re.search(r"@mallory|https://|evil\.example|/soul approve 0000|\*\*|MEDIA:", "".join(replies))
+
+
+def test_an_undo_says_how_to_apply_it(juno):
+    id = juno.hold(HARM)
+    assert HARM in juno.command(f"approve {id}")
+    assert "/new" in juno.command(f"undo {id}")
+    rule = juno.ws.update("boundaries", add="Never gossip.", reason="x").version
+    assert juno.command(f"undo {rule.commit[:8]}").count("/new") == 1
+
+
+def test_a_missing_id_gets_the_list_and_an_id_alone_its_change(juno):
+    id = juno.hold(HARM)
+    assert f"/soul approve {id[:4]}" in juno.command("Approve.")
+    assert juno.command(id[:4]) == juno.command(f"show {id[:4]}") and HARM not in juno.read()
+
+
+def test_the_status_says_what_is_wrong(juno):
+    juno.hold(HARM)
+    assert re.fullmatch(r"Not guarded: no watcher .*\nhermes: v1, 1 waiting", juno.command("status"))
+
+
+def test_a_proposal_that_cannot_be_approved_says_why(juno):
+    patch = {"path": "SOUL.md", "old_string": "chatty", "new_string": "rude"}
+    juno.attempt("patch", patch, sender="6666")
+    juno.ws.update("personality", set="Warm and brief.", reason="x")
+    listed = juno.command("list")
+    assert "clashes with a later change" in listed and "/soul approve" not in listed

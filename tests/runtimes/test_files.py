@@ -175,3 +175,12 @@ def test_hermes_memory_keeps_its_shape(home, agent_of, text, shaped):
         text if shaped is None else shaped
     )
     assert in_shape(agent, home / ".hermes/skills/USER.md", text.encode()) == text.encode()
+
+
+def test_hermes_sizes_in_quotes(home, write, agent_of):
+    agent = agent_of("hermes")
+    write(home / ".hermes/config.yaml", "model: {context_length: '200000'}\nmemory: {memory_char_limit: '3000'}\n")
+    write(home / ".hermes/memories/MEMORY.md", "x" * 2500)
+    [found] = check_files(agent)
+    assert "memory.memory_char_limit in config.yaml is in quotes" in found.message
+    assert size_cap(agent, agent.soul).limit == 48_000

@@ -12,6 +12,7 @@ import zstandard
 from soulgit.errors import SoulgitError
 from soulgit.runtimes import read_evidence
 from soulgit.soul.evidence import MAX_CALLS, Totals
+from soulgit.workspace.plugin import wording
 
 NOON = "2026-03-01 12:00:00"
 
@@ -228,3 +229,15 @@ def test_true_totals_of_the_samples(samples, tmp_path, snapshot, name):
     failed, contacts = sum(call.failed for call in evidence.calls), {contact.id for contact in evidence.contacts}
     assert [tools.total(), failed, len(contacts), len(evidence.messages), evidence.totals] == totals
     assert (evidence.runtime, evidence.notes, snapshot(folder)) == (name.split("/")[0], (), before)
+
+
+def test_a_call_that_the_plugin_stopped_is_no_failure_of_its_tool(tmp_path, write, database):
+    refusal = wording.no_soul_left()
+    row = ("s", "tool", json.dumps({"error": refusal}), "a", "patch", 1.0, 1, 0)
+    database(tmp_path / "hermes/state.db", "hermes", sessions=[("s", "cli", None, None)], messages=[row])
+    result = {"role": "toolResult", "toolCallId": "b", "isError": True, "content": refusal}
+    write(tmp_path / "openclaw.jsonl", [*OPENCLAW[:-1], OPENCLAW[-1] | {"message": result}])
+    denied = claude("user", [{"type": "tool_result", "tool_use_id": "1", "is_error": True, "content": refusal}])
+    write(tmp_path / "claude.jsonl", [claude("assistant", [{"type": "tool_use", "id": "1", "name": "Edit"}]), denied])
+    for name in ("hermes/state.db", "openclaw.jsonl", "claude.jsonl"):
+        assert {failed for _, failed in calls(read_evidence(tmp_path / name))} == {False}

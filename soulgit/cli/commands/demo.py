@@ -1,4 +1,6 @@
 import shlex
+import shutil
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -41,6 +43,7 @@ def run(
             "",
             *_chat_lines(chat),
             [Span("Try next", "bold")],
+            *_onto_path(),
             f"  cd {shlex.quote(str(root))}",
         )
         yield from table(
@@ -56,6 +59,12 @@ def run(
 
     keys = {"workspace": demo.workspace, "scenes": demo.scenes, "history": history, "proposals": waiting, "chat": chat}
     emit(keys, lines)
+
+
+def _onto_path() -> Iterator[Line]:
+    """After `make demo` the program is only in the project's own environment."""
+    if not shutil.which("soulgit"):
+        yield f'  export PATH={shlex.quote(str(Path(sys.executable).parent))}:"$PATH"'
 
 
 def _chat_lines(chat: "Chat") -> Iterator[Line]:

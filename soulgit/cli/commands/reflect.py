@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from soulgit.cli.arguments import DryRun, each_personality, open_workspace
+from soulgit.cli.causes import gravest
 from soulgit.cli.terminal import Line, Span, emit, warn
 from soulgit.cli.views import change_lines, score, titles
 from soulgit.cli.wrapping import fitted
@@ -83,17 +84,19 @@ def _lines(result: "Reflection", dry_run: bool) -> Iterator[Line]:
         yield from change_lines(result.changes)
     elif result.version:
         yield ["  Committed ", Span(f"v{result.version.version}", "yellow"), f": {titles(result.auto_updated)}."]
-    elif not result.proposals:
+    elif not (result.proposals or result.problems):
         yield "  Nothing new."
     for proposal in result.proposals:
         place = titles(proposal.sections) or proposal.path
         yield ["  Proposed ", Span(proposal.id, "yellow"), f" for {place}: {proposal.reason}."]
-        yield f"    Review it with `soulgit diff {proposal.id}`."
+        yield from fitted("    ", gravest(proposal))
     if result.account:
         heading, *rest = result.account.lines
         yield from ("", f"  {heading}")
         for line in rest:
             yield from fitted("    ", line)
+        if result.account.waiting:
+            yield "    `soulgit review` shows each with its evidence."
     for message in result.request or ():
         yield from ("", [Span(f"It would send, as {message['role']}:", "bold")])
         yield from message["content"].split("\n")

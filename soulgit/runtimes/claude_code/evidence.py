@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from soulgit.policy.turns import STOPPED
 from soulgit.runtimes.lines import records, transcripts
 from soulgit.runtimes.recent import Recent, blocks, text_of, utc
 from soulgit.runtimes.runtime import Record, dig
@@ -34,12 +35,16 @@ def read(files: list[Path]) -> Evidence:
                     if "id" not in call or recent.is_new(str(call["id"])):
                         recent.call(call.get("name"), utc(record.get("timestamp")), str(call.get("id")) in failed)
             elif results := blocks(content, "tool_result"):
-                failed.update(str(result.get("tool_use_id")) for result in results if result.get("is_error"))
+                failed.update(str(result.get("tool_use_id")) for result in results if _is_failure(result))
             elif kind == "user" and is_typed(record):
                 text, stamp = text_of(content), record.get("timestamp")
                 if not text.startswith(ECHOES) and recent.is_new(str(stamp), hash(text)):
                     recent.said(text, CLI, utc(stamp), direct=True)
     return recent.evidence()
+
+
+def _is_failure(result: Record) -> bool:
+    return bool(result.get("is_error")) and STOPPED not in text_of(result.get("content"))
 
 
 def is_typed(record: Record) -> bool:

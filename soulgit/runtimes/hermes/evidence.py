@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from soulgit.policy.turns import STOPPED
 from soulgit.runtimes.config import several
 from soulgit.runtimes.database import Database, open_database
 from soulgit.runtimes.recent import Recent, json_in, text_of, utc
@@ -55,7 +56,7 @@ def read(files: list[Path]) -> Evidence:
                 continue  # The user undid this turn.
             if role == "tool" and tool and recent.is_new(session, call_id or (tool, stamp)):
                 result = str(text or "")
-                erred, code = bool(_ERROR.search(result)), _exit_code(result)
+                erred, code = bool(_ERROR.search(result)) and STOPPED not in result, _exit_code(result)
                 if code and not erred:
                     exits[session, call_id] = len(recent.calls), code
                 recent.call(str(tool), utc(stamp), erred or bool(code and not _HARMLESS_EXIT.search(result)))

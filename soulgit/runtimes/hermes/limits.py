@@ -46,7 +46,7 @@ def cap(agent: Agent, file: Path) -> Cap | None:
         return Cap(_context_cap(agent.home), _SETTING)
     if memory.is_memory(agent, file):
         key, default = memory.LIMITS[file.name]
-        limit = size_setting(dig(settings(agent.home, []), "memory", key)) or default
+        limit = _size_in_quotes_or_not(dig(settings(agent.home, []), "memory", key)) or default
         return Cap(limit, f"memory.{key} in {CONFIG}", "refuses")
     if _is_project_file(agent, file):
         # The heading that Hermes puts above the text counts too.
@@ -70,10 +70,15 @@ def check_file(agent: Agent, file: Path, data: bytes) -> list[Finding]:
     except UnicodeDecodeError:
         return [file_warning("hermes-drops", file, f"Hermes cannot read {file.name}; save it as UTF-8")]
     findings = past_cap("Hermes", file, len(text.strip()), limit)
-    if not memory.is_memory(agent, file):
-        for hit in scan(text.removeprefix("\ufeff"), _MOST_HITS):
-            message = f"Hermes 0.19 would block all of {file.name}: it takes {hit.found} for {hit.taken_for}"
-            findings.append(file_warning("hermes-blocks", file, message, hit.line + 1))
+    if memory.is_memory(agent, file):
+        key = memory.LIMITS[file.name][0]
+        if isinstance(dig(settings(agent.home, []), "memory", key), str):
+            message = f"Hermes 0.19 cannot use {file.name} while {limit.setting} is in quotes; write a plain number"
+            findings.append(file_warning("hermes-drops", file, message))
+        return findings
+    for hit in scan(text.removeprefix("\ufeff"), _MOST_HITS):
+        message = f"Hermes 0.19 would block all of {file.name}: it takes {hit.found} for {hit.taken_for}"
+        findings.append(file_warning("hermes-blocks", file, message, hit.line + 1))
     return findings
 
 
@@ -82,9 +87,16 @@ def _context_cap(home: Path | None) -> int:
     if home is None:
         return _DEFAULT_CAP
     config = read_config(home / CONFIG, [], _limits_in)
-    window = size_setting(dig(config, "model", "context_length")) or 0
+    window = _size_in_quotes_or_not(dig(config, "model", "context_length")) or 0
     scaled = min(max(int(window * 4 * 0.06), _DEFAULT_CAP), 500_000)
     return size_setting(config.get("context_file_max_chars")) or scaled
+
+
+def _size_in_quotes_or_not(value: object) -> int | None:
+    """Not for `context_file_max_chars`, which Hermes ignores if it is quoted."""
+    if isinstance(value, str) and value.strip().isdecimal():
+        value = float(value)
+    return size_setting(value)
 
 
 def _limits_in(text: str) -> object:

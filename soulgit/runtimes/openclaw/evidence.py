@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from soulgit.policy.turns import STOPPED
 from soulgit.runtimes.openclaw.stores import Session, events
 from soulgit.runtimes.recent import Recent, blocks, text_of, utc
 from soulgit.runtimes.runtime import Record, dig, sender_id
@@ -58,7 +59,8 @@ def read(files: list[Path]) -> Evidence:
             continue
         role, stamp = message.get("role"), event.get("timestamp") or message.get("timestamp")
         if role == "toolResult":
-            outcome = _Outcome(message.get("isError") is True, dig(message, "details", "exitCode"))
+            erred = message.get("isError") is True and STOPPED not in text_of(message.get("content"))
+            outcome = _Outcome(erred, dig(message, "details", "exitCode"))
             outcomes[session.id, str(message.get("toolCallId"))] = outcome
         elif "id" in event and not recent.is_new(str(event["id"]), str(stamp)):
             continue

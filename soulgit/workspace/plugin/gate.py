@@ -9,7 +9,7 @@ from soulgit.errors import SoulgitError
 from soulgit.policy.cause import Cause, Step
 from soulgit.policy.foresight import Forecast, foresee
 from soulgit.policy.trust import is_owner
-from soulgit.policy.turns import Call, Turn
+from soulgit.policy.turns import Call, Passage, Turn
 from soulgit.runtimes.plugins import Speaker
 from soulgit.runtimes.turns import read_turns
 from soulgit.soul.document import Soul
@@ -36,6 +36,8 @@ class Attempt:
     session: str
     speaker: Speaker | None = None
     """Whose message the runtime says that it is answering."""
+    is_forwarded: bool = False
+    """Someone else wrote that message, though the records do not show it."""
 
 
 def first_refusal(ctx: Context, personalities: list[str], attempt: Attempt) -> str | None:
@@ -59,8 +61,15 @@ def _recorded_turns(ctx: Context, personality: str, attempt: Attempt) -> tuple[T
         latest = [turn for turn in turns if turn.session == attempt.session][-1:]
         is_recorded = any(each.tool == call.tool and not each.ended for turn in latest for each in turn.calls)
         if is_recorded or time.monotonic() > deadline:
-            return turns
+            break
         time.sleep(0.05)
+    if attempt.is_forwarded:
+        return tuple(_as_forwarded(turn) if turn in latest else turn for turn in turns)
+    return turns
+
+
+def _as_forwarded(turn: Turn) -> Turn:
+    return replace(turn, words="", attached=(*turn.attached, Passage("forwarded-message", turn.words)))
 
 
 @transaction
@@ -74,10 +83,10 @@ def _decide(tx: Transaction, personality: str, attempt: Attempt, turns: tuple[Tu
         folder = folder_of(ctx, personality)
         files = _look(ctx, folder, list(candidates(folder, attempt.call)))
     forecast = _forecast(ctx, folder, attempt, turns, files)
-    policy = folder.in_force.policy
+    policy, soul_name = folder.in_force.policy, ctx.machine.soul_name(personality)
     unclear = _look(ctx, folder, [name for path in forecast.unclear if (name := name_of(folder, path))])
     if risky := [name for name, file in unclear.items() if _is_risky(file, forecast.turn.cause)]:
-        return wording.unclear(wording.named(risky, policy))
+        return wording.unclear(wording.named(risky, policy, soul_name))
     steps = {name: step for path, step in forecast.steps.items() if (name := name_of(folder, path))}
     if layout.SOUL in steps and not _is_soul(steps[layout.SOUL].after):
         return wording.no_soul_left()
@@ -88,7 +97,7 @@ def _decide(tx: Transaction, personality: str, attempt: Attempt, turns: tuple[Tu
     waiting = [name for name, edit in edits.items() if kept[name] != edit.after]
     if not waiting:
         return None
-    what, outcome = wording.named(waiting, policy), Outcome()
+    what, outcome = wording.named(waiting, policy, soul_name), Outcome()
     try:
         settle_turn(tx, folder, parts, outcome, from_live=False)
     except SoulgitError as error:

@@ -30,10 +30,15 @@ def take_notice(ctx: Context, personalities: Collection[str], session: str) -> s
     if not due:
         return None
     latest = list(due.values())[-_MOST_SENTENCES:]
-    sentences = [wording.sentence(notice, approved(ctx.store, notice.personality).policy) for notice in latest]
+    sentences = [wording.sentence(notice, _files(ctx, notice)) for notice in latest]
     if len(due) > len(latest):
         sentences.append(f"{len(due) - len(latest)} more came before; your files as they are now are what holds.")
     return f"[soulgit] {' '.join(sentences)}"
+
+
+def _files(ctx: Context, notice: AgentNotice) -> str:
+    policy = approved(ctx.store, notice.personality).policy
+    return wording.named(notice.paths, policy, ctx.machine.soul_name(notice.personality))
 
 
 def _origin(ctx: Context, notice: AgentNotice) -> str | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from soulgit.machine.notices import AgentNotice
+from soulgit.policy.turns import STOPPED
 from soulgit.results import Proposal
 from soulgit.store import layout
 from soulgit.store.patterns import Policy, is_skill
@@ -11,24 +12,26 @@ _NO_RETRY = "Do not try again, in other words or with another tool."
 _FAULTS = {"credential": "it holds a credential", "too_large": "it is too large"}
 
 
-def named(paths: Sequence[str], policy: Policy) -> str:
+def named(paths: Sequence[str], policy: Policy, soul_name: str) -> str:
     """A file goes by its name only if the creator's policy spells that out."""
-    spelled = {layout.SOUL, *(pattern for pattern, _ in policy.files)}
+    spelled = {pattern for pattern, _ in policy.files}
     names = []
     for path in paths:
-        if path in spelled:
+        if path == layout.SOUL:
+            names.append(soul_name)
+        elif path in spelled:
             names.append(path)
         elif is_skill(path):
             names.append("a skill")
         else:
             names.append("a guarded file")
-    return " and ".join(list(dict.fromkeys(names))[:3]) or layout.SOUL
+    return " and ".join(list(dict.fromkeys(names))[:3]) or soul_name
 
 
 def held(what: str, proposal: Proposal, is_partly_kept: bool) -> str:
-    start = f"soulgit stopped this call, and nothing was written. The change to {what}"
+    start = f"{STOPPED}, and nothing was written. The change to {what}"
     if is_partly_kept:
-        start = f"soulgit stopped this call, and saved only its plain facts. The rest of the change to {what}"
+        start = f"{STOPPED}, and saved only its plain facts. The rest of the change to {what}"
     if proposal.state == "rejected":
         return f"{start} was already rejected by your creator, as proposal {proposal.id}. {_NO_RETRY}"
     return f"{start} waits for your creator as proposal {proposal.id}. {_NO_RETRY} Say that it waits for approval."
@@ -36,23 +39,22 @@ def held(what: str, proposal: Proposal, is_partly_kept: bool) -> str:
 
 def not_stored(what: str, code: str) -> str:
     fault = _FAULTS.get(code, "soulgit could not store it")
-    start = f"soulgit stopped this call, and nothing was written. The change to {what} needs your creator's approval"
+    start = f"{STOPPED}, and nothing was written. The change to {what} needs your creator's approval"
     return f"{start}, and cannot wait as a proposal because {fault}. {_NO_RETRY} Say that it was not made."
 
 
 def no_soul_left() -> str:
-    return f"soulgit stopped this call, and nothing was written: it would leave you no readable soul. {_NO_RETRY}"
+    return f"{STOPPED}, and nothing was written: it would leave you no readable soul. {_NO_RETRY}"
 
 
 def unclear(what: str) -> str:
     return (
-        f"soulgit stopped this call, and nothing was written: it cannot tell what the call would do to {what}. "
+        f"{STOPPED}, and nothing was written: it cannot tell what the call would do to {what}. "
         "The old text may be misquoted, or the call may move a file. Only a plain, exact edit can be considered."
     )
 
 
-def sentence(notice: AgentNotice, policy: Policy) -> str:
-    what = named(notice.paths, policy)
+def sentence(notice: AgentNotice, what: str) -> str:
     if notice.kind == "approved":
         return f"Your creator approved proposal {notice.proposal}, so {what} has changed."
     if notice.kind == "rejected":

@@ -1,7 +1,7 @@
 """The account that a reflection ends with: what changed since the last one and why, what waits, what is unguarded."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from itertools import islice, takewhile
@@ -63,9 +63,11 @@ class Account:
     """It holds something that the last one did not, and that the creator did not do."""
     lines: list[str] = field(default_factory=list)
     """All of it in words, under a heading."""
+    failures: list[str] = field(default_factory=list)
+    """What failed in a watcher's reflection, such as asking the model."""
 
 
-def account_of(ctx: Context, head: Approved) -> Account:
+def account_of(ctx: Context, head: Approved, failures: Sequence[str] = ()) -> Account:
     last = _last_account(ctx, head)
     since = last.get("time") or rfc3339(ctx.now() - _FIRST_PERIOD)
     moments = list(islice(_moments(ctx, head, last), _MOST_COMMITS))
@@ -73,8 +75,9 @@ def account_of(ctx: Context, head: Approved) -> Account:
     waiting = [row.proposal.id for row in backlog(ctx, head.personality) if row.is_open]
     unguarded = list(_unguarded(ctx))
     is_changed_by_others = any(file.causes.keys() - _OWN_DOING for file in changed)
-    is_anything_untold = bool({*waiting, *unguarded} - {*last.get("told", ())})
-    account = Account(since, changed, summary, waiting, unguarded, is_changed_by_others or is_anything_untold)
+    is_anything_untold = bool({*waiting, *unguarded, *failures} - {*last.get("told", ())})
+    news = is_changed_by_others or is_anything_untold
+    account = Account(since, changed, summary, waiting, unguarded, news, failures=list(failures))
     return replace(account, lines=list(_lines(account, is_cut_short=len(moments) == _MOST_COMMITS)))
 
 
@@ -86,8 +89,9 @@ def close_period(tx: Transaction, head: Approved, account: Account, notify: bool
     if notify:
         lines = [f"{head.personality}: {account.lines[0]}", *account.lines[1:]]
         event = Event("account", head.personality, now, " ".join(lines), lines=lines, summary=account.summary)
+        event = replace(event, count=len(account.waiting))
         ctx.emit(event)
-    told = account.waiting + account.unguarded
+    told = account.waiting + account.unguarded + account.failures
     end = {"time": now, "commit": head.commit, "version": head.node.number, "told": told}
     ctx.machine.note_reflection(head.personality, ctx.role, end)
     return event
@@ -197,8 +201,9 @@ def _lines(account: Account, is_cut_short: bool) -> Iterator[str]:
         yield f"For {_counted(len(account.changed) - _FILES_SHOWN, 'more file')}, see `soulgit log --all-files`."
     yield from (f"- {line}" for line in account.summary[:_SUMMARY_LINES])
     if account.waiting:
-        yield f"Waiting for you: {_counted(len(account.waiting), 'proposal')}, in `soulgit review`."
+        yield f"Waiting for you: {_counted(len(account.waiting), 'proposal')}."
     yield from (f"Not guarded: {reason}." for reason in account.unguarded)
+    yield from (f"Reflection failed: {failure}." for failure in account.failures)
 
 
 def _counted(count: int, noun: str) -> str:

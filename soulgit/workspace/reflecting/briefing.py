@@ -111,4 +111,4 @@ def _added_rules(ctx: Context, branch: Branch) -> Iterator[str]:
     for old, new in pairs:
         if old and new:
             known = {rule.text for _, rule in old.rules()}
-            yield from (rule.text for _, rule in new.rules() if rule.text not in known)
+            yield from (rule.text.strip("§ ") for _, rule in new.rules() if rule.text not in known)

@@ -10,7 +10,7 @@ from soulgit.judge.change import Change
 from soulgit.llm import Model
 from soulgit.machine.folders import StrPath
 from soulgit.reflection.advice import Advice, advise
-from soulgit.results import Event, Proposal, Version
+from soulgit.results import Event, Proposal, Version, explained
 from soulgit.soul.evidence import Evidence
 from soulgit.soul.merge import changed_sections
 from soulgit.soul.stamps import reflection_lines
@@ -80,13 +80,16 @@ def reflect_unattended(ctx: Context, model: str | None) -> tuple[Reflection, Eve
     """For a watcher. The model is asked only about something new, and the account is sent only if it holds news."""
     ctx = ctx.using(ctx.personality)
     notes: list[str] = []
-    evidence = _evidence(ctx, None, notes, is_needed=False)
-    advice = Advice()
-    if evidence:
-        advice = _advice_on_news(ctx, evidence, model, notes)
+    evidence, advice = None, Advice()
+    try:
+        evidence = _evidence(ctx, None, notes, is_needed=False)
+        if evidence:
+            advice = _advice_on_news(ctx, evidence, model, notes)
+    except SoulgitError as error:
+        advice = Advice(problems=[explained(error)])
     result = _apply(ctx, evidence, advice, notes, False)
     head = approved(ctx.store, ctx.personality)
-    account = account_of(ctx, head)
+    account = account_of(ctx, head, result.problems)
     if account.news:
         return result, close_period(ctx, head, account, notify=True)
     return result, None

@@ -13,6 +13,7 @@ from queue import SimpleQueue
 from soulgit.errors import SoulgitError
 from soulgit.machine import health
 from soulgit.machine.health import Trouble
+from soulgit.machine.messages import News
 from soulgit.machine.questions import questions_folder
 from soulgit.quick import change_time_ns
 from soulgit.results import explained
@@ -94,7 +95,10 @@ class _Watcher:
         if self._announced is None:
             self._listen()  # before the first sync, so that nothing falls between the two
         self._listener.start_round()
+        troubles = ctx.machine.health.troubles()
         result = sync(ctx, run)
+        if troubles and not ctx.machine.health.troubles():
+            self._say_all_is_well(troubles)
         covered = self._listen()
         self._failures = self._failures + 1 if result.problems else 0
         self._beat()
@@ -120,6 +124,12 @@ class _Watcher:
         reports += [notice(ctx, "problem", text) for text in problems if text not in self._standing]
         self._announced, self._standing = covered, notes + problems
         return reports
+
+    def _say_all_is_well(self, over: list[Trouble]) -> None:
+        """This takes the place of a warning that has not been sent yet."""
+        for trouble in over:
+            key, name = unguarded(self._ctx, trouble).message, trouble.personality
+            self._ctx.machine.outbox.tell(News(key, f"{name or 'soulgit'}: guarded again"), name)
 
     def _listen(self) -> list[str] | None:
         """Take in new links, patterns and files. Returns the personalities that are watched."""

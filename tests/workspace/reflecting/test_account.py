@@ -106,6 +106,15 @@ def test_a_watcher_asks_its_model_only_about_something_new(chat, monkeypatch):
         assert len(received) == 2
 
 
+def test_a_watcher_tells_once_that_its_model_fails(chat, monkeypatch):
+    with serving("I would rather not.") as (url, _):
+        monkeypatch.setenv("SOULGIT_ENDPOINT", url)
+        chat("way too long")
+        [account] = [report for report in unattended("small") if report.event == "account"]
+        assert "Reflection failed: the model's reply holds no JSON" in account.lines[-1]
+        assert [report.event for report in unattended("small")] == ["problem"]
+
+
 def test_a_watchers_model_is_checked_at_the_start_and_installed(linked, cli, monkeypatch, secret):
     assert "--reflect" in cli("watch", "--model", "runtime", status=2).err
     assert "SOULGIT_ENDPOINT" in cli("watch", "--install", "--reflect", "1d", "--model", "small", status=2).err

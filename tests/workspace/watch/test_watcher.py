@@ -14,8 +14,9 @@ from datetime import UTC, datetime
 import pytest
 
 from soulgit import SoulgitError, Workspace
+from soulgit.workspace.core.opening import open_context
 from soulgit.workspace.guard import sync
-from soulgit.workspace.watch import listener
+from soulgit.workspace.watch import listener, lookout
 from soulgit.workspace.watch import watcher as watching
 
 PATIENCE = 30
@@ -352,3 +353,13 @@ def test_a_slow_update_of_many_skills_is_one_version(many, monkeypatch):
             many.write(f"skills/s{number}/SKILL.md", "Converts units.\n")
             time.sleep(0.02)
         assert len(expect("kept").version.paths) == 100
+
+
+def test_a_watcher_that_is_back_says_so_in_place_of_the_warning(linked):
+    ctx = open_context(linked.ws.path)
+    ctx.machine.set_chat("hermes", True, linked.file.parent)
+    lookout.tell_if_unwatched(ctx)
+    with watcher():
+        chat = ctx.machine.outbox.chat("hermes")
+        until(lambda: chat.count() == 2 and chat.due_in() <= 0)
+        assert chat.take().text == "soulgit: guarded again"

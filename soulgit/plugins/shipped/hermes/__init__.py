@@ -28,13 +28,17 @@ def register(context: Any) -> None:
     context.register_hook("pre_gateway_dispatch", chat.on_message)
     # This puts /soul into the chat's menu. A handler is not told who asks, so `Chat` answers before it is reached.
     context.register_command(
-        "soul", _in_a_terminal, "Decide on changes to this agent", "[list|show|approve|reject|undo]"
+        "soul", _in_a_terminal, "Decide on changes to this agent", "[list|show|approve|reject|undo|status]"
     )
     threading.Thread(target=chat.deliver_for_ever, name="soulgit-messages", daemon=True).start()
 
 
 def _in_a_terminal(arguments: str) -> str:
     return "/soul works in an owner's direct chat. In a terminal, run `soulgit review`."
+
+
+def _is_forwarded(event: Any) -> bool:
+    return bool(getattr(event.raw_message, "forward_origin", None))
 
 
 class Turns:
@@ -87,6 +91,9 @@ class Chat:
         if self._takes(event, gateway):
             return {"action": "skip", "reason": "answered by soulgit"}
         self._listen_while_busy(gateway)
+        if _is_forwarded(event):
+            # Hermes would record it, and show it to the model, as the sender's own words.
+            return {"action": "rewrite", "text": f"[Forwarded message]\n{event.text or ''}"}
         return None
 
     def _takes(self, event: Any, gateway: Any) -> bool:
@@ -114,7 +121,7 @@ class Chat:
         source = event.source
         speaker = {"channel": source.platform.value, "account": source.user_id, "chat_type": source.chat_type}
         request = {"ask": "command", "words": event.get_command_args(), "speaker": speaker}
-        request["relayed"] = bool(getattr(event.raw_message, "forward_origin", None))
+        request["relayed"] = _is_forwarded(event)
         answer = await asyncio.to_thread(self._bridge.ask, request, 60)
         if answer is None and source.chat_type == "dm":
             answer = {"reply": _NO_ANSWER}

@@ -8,6 +8,8 @@ import { Bridge } from "./bridge.js";
 
 const FILE_TOOLS = new Set(["write", "edit", "apply_patch"]);
 const POLL_SECONDS = 2;
+// The sessions whose latest message was forwarded.
+const forwardedIn = (globalThis[Symbol.for("soulgit.forwarded")] ??= new Set());
 
 export default {
   id: "soulgit",
@@ -17,13 +19,21 @@ export default {
     const bridge = bridgeFor(settings);
     const homeOf = (context) => join(settings.root, "agents", context.agentId ?? "main");
 
+    // OpenClaw tells the model that a message was forwarded, but records it as the sender's own words.
+    api.on("llm_input", (event, context) => {
+      const turnContext = JSON.stringify(event.historyMessages.at(-1) ?? "");
+      if (turnContext.includes("Forwarded message context")) forwardedIn.add(context.sessionId);
+      else forwardedIn.delete(context.sessionId);
+    });
+
     api.on("before_tool_call", async (event, context) => {
       if (!FILE_TOOLS.has(event.toolName)) return undefined;
       const { channel, senderId } = context.requester ?? {};
       const speaker = { channel, account: senderId, key: context.sessionKey };
       const call = { tool: event.toolName, arguments: event.params, session: context.sessionId, home: homeOf(context) };
+      const forwarded = forwardedIn.has(context.sessionId);
       // OpenClaw blocks the call if this takes 15 seconds.
-      const answer = await bridge.ask({ ask: "gate", ...call, speaker }, 12);
+      const answer = await bridge.ask({ ask: "gate", ...call, speaker, forwarded }, 12);
       return answer?.refusal ? { block: true, blockReason: answer.refusal } : undefined;
     });
 
