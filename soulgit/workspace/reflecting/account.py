@@ -78,7 +78,8 @@ def account_of(ctx: Context, head: Approved, failures: Sequence[str] = ()) -> Ac
     is_anything_untold = bool({*waiting, *unguarded, *failures} - {*last.get("told", ())})
     news = is_changed_by_others or is_anything_untold
     account = Account(since, changed, summary, waiting, unguarded, news, failures=list(failures))
-    return replace(account, lines=list(_lines(account, is_cut_short=len(moments) == _MOST_COMMITS)))
+    lines = _lines(account, ctx.machine.soul_name(head.personality), is_cut_short=len(moments) == _MOST_COMMITS)
+    return replace(account, lines=list(lines))
 
 
 @transaction
@@ -186,7 +187,7 @@ def _unguarded(ctx: Context) -> Iterator[str]:
         yield from moves.new_agents(ctx)
 
 
-def _lines(account: Account, is_cut_short: bool) -> Iterator[str]:
+def _lines(account: Account, soul_name: str, is_cut_short: bool) -> Iterator[str]:
     period = f"Since {account.since[:16].replace('T', ' ')} UTC"
     if is_cut_short:
         period = f"In the latest {_MOST_COMMITS:,} versions"
@@ -196,7 +197,8 @@ def _lines(account: Account, is_cut_short: bool) -> Iterator[str]:
         yield f"{period}, no guarded file changed."
     for file in account.changed[:_FILES_SHOWN]:
         causes = ", ".join(f"{count} {_CAUSES[cause]}" for cause, count in file.causes.items())
-        yield f"{file.path}: {_counted(file.versions, 'change')} ({causes})."
+        name = soul_name if file.path == layout.SOUL else file.path
+        yield f"{name}: {_counted(file.versions, 'change')} ({causes})."
     if len(account.changed) > _FILES_SHOWN:
         yield f"For {_counted(len(account.changed) - _FILES_SHOWN, 'more file')}, see `soulgit log --all-files`."
     yield from (f"- {line}" for line in account.summary[:_SUMMARY_LINES])

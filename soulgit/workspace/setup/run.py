@@ -122,5 +122,6 @@ def undo_setup(ctx: Context, dry_run: bool) -> Setup:
         if plugin and not plugin.files.keys().isdisjoint(files):
             plan.then(plugin.restart)
     plan.do("undo", "", what, take_out, details)
-    plan.then(f"the watcher still guards the files; to end that too: `{plan.program} watch --uninstall`")
+    if ctx.machine.health.has_watcher():
+        plan.then(f"the watcher still guards the files; to end that too: `{plan.program} watch --uninstall`")
     return plan.report
