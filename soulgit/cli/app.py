@@ -28,6 +28,15 @@ PANELS = {
     "Remotes": ("clone", "push", "pull"),
 }
 NAMES = [name for names in PANELS.values() for name in names]
+# What people type for a command. `undo` and `list` are the words of `/soul` in a chat.
+_GUESSES = {
+    "undo": "revert",
+    "list": "proposals",
+    "inbox": "proposals",
+    "history": "log",
+    "install": "setup",
+    "uninstall": "setup --undo",
+}
 REFUSED, USAGE, BUG = 1, 2, 3
 _HELP = ["-h", "--help"]
 _PURPOSE = "Keep an AI agent's soul, instructions, memory and skills in git: the agent proposes, its creator decides."
@@ -117,6 +126,8 @@ def _needed(arguments: list[str]) -> list[str]:
             next(rest, None)
         elif word in NAMES:
             return [word]
+        elif word in _GUESSES:
+            raise SoulgitError("usage", f"there is no command `{word}`", f"try `soulgit {_GUESSES[word]}`")
         elif word == "--version":
             return []
         elif word != "--json" and not word.startswith(("-C", "-p", "--workspace=", "--personality=")):

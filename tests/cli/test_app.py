@@ -15,6 +15,11 @@ def test_help_leads_with_the_daily_commands_and_gives_no_flag_a_value(cli):
     assert "bool" not in text + cli("policy", "add", "-h").out + cli("log", "--help").out
 
 
+def test_a_guess_at_a_command_names_the_real_one(cli):
+    assert "`soulgit revert`" in cli("-p", "main", "undo", "v2", status=2).err
+    assert "`soulgit setup --undo`" in cli("uninstall", status=2).err
+
+
 def test_a_bare_soulgit_says_how_things_stand_and_what_to_do_next(ws, cli, home, monkeypatch):
     ws.propose("values", add="Be brief", reason="asked")
     assert "1 proposal waits for you: `soulgit review`" in cli().out
