@@ -211,8 +211,9 @@ class History:
             parents = [None if id is None else node if node and node.id == id else node_by_id(id) for id in ids]
             node = numbering.step(name, commit, parents, next_id)
             done[name, oid] = node.id if node else None
-            if is_new := node is not None and node.id == next_id:
-                db.execute(insert, node or ())
+            is_new = node is not None and node.id == next_id
+            if node and is_new:
+                db.execute(insert, node)
                 next_id += 1
             # One in 16 of the other commits is enough to keep any later walk short.
             if is_new or oid[0] == "0":

@@ -109,8 +109,9 @@ class Numbering:
         trailers = parse_trailers(commit.message)
         if trailers.personality and personality not in trailers.personality:
             trailers = Trailers()
-        if len(parents) == 1 and known and readable and known[0].genesis_blob == genesis_blob:  # noqa: SIM102
-            if node := self._reflection(known[0], commit, trailers, soul):
+        if len(parents) == 1 and known and readable and known[0].genesis_blob == genesis_blob:
+            node = self._reflection(known[0], commit, trailers, soul)
+            if node:
                 return node._replace(id=new_id, personality=personality, blob=blob)
 
         content = _content(soul, genesis_blob, soul.unstamped)
@@ -120,25 +121,26 @@ class Numbering:
             return parent
 
         other = next((node for node in known if node is not parent), None)
-        inherited = (parent is None or parent.inherited) and (
-            bool(trailers.imported_from) or not any(self._git.blob_id(oid, layout.CONFIG) for oid in commit.parents)
-        )
+        inherited = self._is_inherited(commit, trailers, parent)
         now = locked_parts(soul, self._blobs.text(genesis_blob))
         origin, locks, sound = self._locks(now, parent, other, trailers, inherited)
-        genesis = self._blobs.genesis(*((origin.blob, origin.genesis_blob) if origin else (blob, genesis_blob)))
-        sections = changed_sections(self._blobs.soul(parent.blob) if parent else None, soul)
-        if parent and parent.genesis_blob != genesis_blob and "genesis_prompt" not in sections:
-            sections = (*sections, "genesis_prompt")
-        # A merge with no trailers of its own speaks for the proposal that it brings in.
-        proposal = None if trailers.source else approved or (other if other and other.is_proposal else None)
-        own = bool(trailers.branch or (proposal and not approved))
-        replayed = bool(trailers.branch) and self._git.was_replayed(commit.id)
+        if origin:
+            genesis = self._blobs.genesis(origin.blob, origin.genesis_blob)
+        else:
+            genesis = self._blobs.genesis(blob, genesis_blob)
+        if parent:
+            previous, number, first = parent.id, parent.number + 1, parent.first
+        else:
+            previous, number = None, version_stamp(soul) or 1
+            first = number
+        source, reason = _stated(commit, trailers, approved, other)
+        is_proposal = _is_proposal(trailers, approved, other)
         return Node(
             id=new_id,
-            previous=parent.id if parent else None,
+            previous=previous,
             origin=origin.id if origin else new_id,
-            number=parent.number + 1 if parent else version_stamp(soul) or 1,
-            first=parent.first if parent else version_stamp(soul) or 1,
+            number=number,
+            first=first,
             personality=personality,
             commit=commit.id,
             blob=blob,
@@ -146,17 +148,41 @@ class Numbering:
             rules_blob=blob,
             content=content,
             time=commit.time,
-            source=proposal.source if proposal else trailers.source or "external",
-            reason=proposal.reason if proposal else trailers.reason or subject_of(commit.message),
-            section_keys="\n".join(sections),
+            source=source,
+            reason=reason,
+            section_keys="\n".join(self._changed_sections(parent, soul, genesis_blob)),
             alignment=genesis.alignment(soul),
-            approved_by=trailers.approved_by or (self._git.committer(commit.id) if approved or replayed else None),
-            proposal=trailers.proposal or (commit.parents[-1][:12] if approved else commit.id[:12] if own else None),
-            is_proposal=own,
+            approved_by=self._approver(commit, trailers, approved),
+            proposal=_proposal_id(commit, trailers, approved, is_proposal),
+            is_proposal=is_proposal,
             inherited=inherited,
             locks=locks,
             sound=sound and readable,
         )
+
+    def _is_inherited(self, commit: Commit, trailers: Trailers, parent: Node | None) -> bool:
+        """Whether the commit was imported, or made before the repository became a workspace."""
+        if parent and not parent.inherited:
+            return False
+        if trailers.imported_from:
+            return True
+        return not any(self._git.blob_id(oid, layout.CONFIG) for oid in commit.parents)
+
+    def _changed_sections(self, parent: Node | None, soul: Soul, genesis_blob: str | None) -> tuple[str, ...]:
+        if parent is None:
+            return changed_sections(None, soul)
+        sections = changed_sections(self._blobs.soul(parent.blob), soul)
+        if parent.genesis_blob != genesis_blob and "genesis_prompt" not in sections:
+            return (*sections, "genesis_prompt")
+        return sections
+
+    def _approver(self, commit: Commit, trailers: Trailers, approved: Node | None) -> str | None:
+        """Plain git names nobody, so its approver is whoever merged the proposal, or rebased it onto the branch."""
+        if trailers.approved_by:
+            return trailers.approved_by
+        if approved or (trailers.branch and self._git.was_replayed(commit.id)):
+            return self._git.committer(commit.id)
+        return None
 
     def _reflection(self, parent: Node, commit: Commit, trailers: Trailers, soul: Soul) -> Node | None:
         """A shortcut for a plain reflection, which leaves the scores and the locks as they were."""
@@ -226,3 +252,30 @@ def _approved(commit: Commit, trailers: Trailers, known: list[Node]) -> Node | N
     ours, theirs = known
     named = trailers.proposal or MERGES_PROPOSAL.match(commit.message)
     return theirs if named or (theirs.is_proposal and ours.number >= theirs.number - 1) else None
+
+
+def _stated(commit: Commit, trailers: Trailers, approved: Node | None, other: Node | None) -> tuple[str, str]:
+    """The source and the reason. A merge with no trailers of its own has those of the proposal that it brings in."""
+    if not trailers.source:
+        if approved:
+            return approved.source, approved.reason
+        if other and other.is_proposal:
+            return other.source, other.reason
+    return trailers.source or "external", trailers.reason or subject_of(commit.message)
+
+
+def _is_proposal(trailers: Trailers, approved: Node | None, other: Node | None) -> bool:
+    """A proposal stays one when plain git merges the approved branch into it."""
+    if trailers.branch:
+        return True
+    return not (trailers.source or approved) and other is not None and other.is_proposal
+
+
+def _proposal_id(commit: Commit, trailers: Trailers, approved: Node | None, is_proposal: bool) -> str | None:
+    if trailers.proposal:
+        return trailers.proposal
+    if approved:
+        return commit.parents[-1][:12]
+    if is_proposal:
+        return commit.id[:12]
+    return None
