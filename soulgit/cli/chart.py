@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from soulgit.cli.terminal import Line, Span, size
 from soulgit.cli.views import score
@@ -14,9 +14,20 @@ if TYPE_CHECKING:
 _STEPS = 10
 _MARGIN = len("1.0 ┤")
 _WIDEST_VERSION = 12
-# A level stretch, an upright one, the two corners of a fall, and the two of a rise.
-_HEAVY, _LIGHT = "━┃┓┗┛┏", "╌╎╮╰╯╭"
 _COLOURS = {"high": "green", "moderate": "yellow"}
+
+
+class _Pen(NamedTuple):
+    """The characters of one line. A fall and a rise each have the corner that it leaves by, then the one it ends in."""
+
+    level: str
+    upright: str
+    fall: str
+    rise: str
+
+
+_HEAVY = _Pen("━", "┃", "┓┗", "┛┏")
+_LIGHT = _Pen("╌", "╎", "╮╰", "╯╭")
 
 
 def chart(history: "Sequence[Score]", has_purpose: bool = True) -> Iterator[Line]:
@@ -43,13 +54,16 @@ def chart(history: "Sequence[Score]", has_purpose: bool = True) -> Iterator[Line
     yield from _axis([group[0] for group in groups], now)
 
 
-def _trace(values: list[float], marks: str) -> dict[tuple[int, int], str]:
+def _trace(values: list[float], pen: _Pen) -> dict[tuple[int, int], str]:
     """The cells of one line, by column and row."""
     rows = [round(value * _STEPS) for value in values]
     cells = {}
     for x, (last, row) in enumerate(pairwise([rows[0], *rows])):
-        cells.update({(x, between): marks[1] for between in range(min(last, row), max(last, row))})
-        corners = marks[0] * 2 if row == last else marks[2:4] if row < last else marks[4:]
+        if row == last:
+            cells[x, row] = pen.level
+            continue
+        cells.update({(x, between): pen.upright for between in range(min(last, row), max(last, row))})
+        corners = pen.fall if row < last else pen.rise
         cells[x, last], cells[x, row] = corners[0], corners[1]
     return cells
 
@@ -57,7 +71,7 @@ def _trace(values: list[float], marks: str) -> dict[tuple[int, int], str]:
 def _cell(aligned: str | None, retained: str | None, row: int) -> Span:
     if not aligned:
         return Span(retained, "cyan") if retained else Span(" ", "")
-    together = (aligned, retained) == (_HEAVY[0], _LIGHT[0])
+    together = (aligned, retained) == (_HEAVY.level, _LIGHT.level)
     return Span("═" if together else aligned, _COLOURS.get(band(row / _STEPS), "red"))
 
 
