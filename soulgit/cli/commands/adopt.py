@@ -10,7 +10,7 @@ from soulgit.cli.terminal import Line, Span, emit, options, progress, say, warn
 from soulgit.cli.views import finding_line
 
 if TYPE_CHECKING:
-    from soulgit.workspace.setup.adopt import Adoption
+    from soulgit.workspace.setup.adopt import Adopted, Adoption
 
 _ORIGINS = {"genesis_prompt": "its Genesis Prompt", "genesis_file": "GENESIS.md", "purpose": "its first purpose"}
 _MOST_FINDINGS = 5
@@ -34,7 +34,8 @@ def run(
         warn(f"{agent.id}: {note}" for note in agent.notes)
         if agent.result != "unchanged":
             say(*map(finding_line, agent.findings[:_MOST_FINDINGS]))
-            warn([f"{agent.id}: `soulgit validate` lists more findings"] * (len(agent.findings) > _MOST_FINDINGS))
+            if len(agent.findings) > _MOST_FINDINGS:
+                warn([f"{agent.id}: `soulgit validate` lists more findings"])
     warn(result.notes)
     warn(result.problems, "error")
     return 1 if result.problems else 0
@@ -48,11 +49,8 @@ def _lines(result: "Adoption") -> Iterator[Line]:
     new = "Would make a workspace at " if result.dry_run else "Made a workspace at "
     yield [new if result.created else "Workspace: ", Span(result.workspace, "bold")]
     for agent in result.personalities:
-        verb = "would be " * result.dry_run + agent.result if agent.result != "unchanged" else "already linked"
-        version = f" at v{agent.version}" if agent.version else ""
-        past = f", with {agent.imported} recorded version{'s' * (agent.imported > 1)}" if agent.imported else ""
         yield ""
-        yield [Span(agent.id, "bold"), f"  {verb}{version}{past}"]
+        yield [Span(agent.id, "bold"), f"  {_outcome(agent, result.dry_run)}"]
         yield f"  file: {agent.live_file}"
         if origin := _ORIGINS.get(agent.genesis_origin):
             text = " ".join(agent.genesis.split())
@@ -69,3 +67,16 @@ def _lines(result: "Adoption") -> Iterator[Line]:
     yield f"  {soulgit} setup            the soul, its instructions, memory and skills, with decisions from chat"
     yield f"  {soulgit} watch            the soul alone, in this terminal"
     yield f"  {soulgit} watch --install  the soul alone, as a service"
+
+
+def _outcome(agent: "Adopted", is_dry_run: bool) -> str:
+    words: str = agent.result
+    if agent.result == "unchanged":
+        words = "already linked"
+    elif is_dry_run:
+        words = f"would be {words}"
+    if agent.version:
+        words += f" at v{agent.version}"
+    if agent.imported:
+        words += f", with {agent.imported} recorded version{'s' * (agent.imported > 1)}"
+    return words

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 import shutil
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -121,15 +122,18 @@ def _commit_first(tx: Transaction, files: Files, when: datetime) -> None:
             return  # another `init` was quicker
         cause = f"{git.root} is a workspace whose {layout.CONFIG} was deleted"
         raise SoulgitError("bad_config", cause, f"run `git restore --source=HEAD {layout.CONFIG}`")
-    # Where git converts line ends, the file as git reads it is the one to commit.
-    found = {path: store.writer.read_work_tree(path) for path in files}
-    stored = {path: (b"\r\n" in data and found[path]) or data for path, data in files.items()}
-    new = {path: data for path, data in stored.items() if not tip or git.read(tip, path) != data}
+    new: Files = {}
+    for path, data in files.items():
+        found = store.writer.read_work_tree(path)
+        if found and b"\r\n" in data:
+            data = found  # where git converts line ends, the file as git reads it is the one to commit
+        if not tip or git.read(tip, path) != data:
+            new[path] = data
     tx.commit(tip, new, _first_message(store, tip, new), when=when)
 
 
 def _check_place(root: Path, is_new: bool) -> None:
-    adopt = f"run `soulgit adopt {root}`, which keeps the history elsewhere"
+    adopt = f"run `soulgit adopt {shlex.quote(str(root))}`, which keeps the history elsewhere"
     if root.exists() and not root.is_dir():
         raise SoulgitError("bad_path", f"{root} is a file, not a folder", f"name a folder, or {adopt}")
     if runtime := runtimes.runtime_of(root):
@@ -151,30 +155,39 @@ def _check_place(root: Path, is_new: bool) -> None:
 
 
 def _first_files(root: Path, genesis: str, fields: dict[str, str], now: datetime) -> Files:
-    files: Files = {}
-    found = [file.parent.name for file in sorted(root.glob(f"{layout.PERSONALITIES}/*/{layout.SOUL}"))]
-    for name in found:
+    others = [file.parent.name for file in sorted(root.glob(f"{layout.PERSONALITIES}/*/{layout.SOUL}"))]
+    for name in others:
         if not layout.is_id(name) or name == layout.MAIN:
             hint = "rename the folder to 1 to 64 of a-z, 0-9, _ and -, other than `main`"
             raise SoulgitError("bad_id", f"{layout.PERSONALITIES}/{name} is not a personality's folder name", hint)
-    for personality in (layout.MAIN, *found):
-        path = layout.path_of(personality)
-        if personality != layout.MAIN or (root / path).exists():
-            soul = read_soul(root / path)
-            check_first_version(soul, path)
-        else:
-            soul = _starter(root, genesis, fields, now)
-            genesis, fields = "", {}
-        files[path] = soul.to_bytes()
-        is_main = personality == layout.MAIN
-        defaults = {layout.METADATA: new_metadata(personality, (is_main and fields.get("name")) or soul_name(soul))}
-        if is_main and (text := _genesis_file(root, soul, genesis, fields)):
-            defaults[layout.GENESIS] = text
-        for name in (layout.METADATA, layout.GENESIS):
-            path = layout.path_of(personality, name)
-            if data := read_file(root / path) or defaults.get(name):
-                check_beside(path, checked_text(data, path))
-                files[path] = data
+    if (root / layout.SOUL).exists():
+        soul = _existing_soul(root, layout.MAIN)
+        name = fields.get("name") or soul_name(soul)
+        files = _files_of(root, layout.MAIN, soul, name, _genesis_file(root, soul, genesis, fields))
+    else:
+        soul = _starter(root, genesis, fields, now)
+        files = _files_of(root, layout.MAIN, soul, soul_name(soul))
+    for personality in others:
+        soul = _existing_soul(root, personality)
+        files |= _files_of(root, personality, soul, soul_name(soul))
+    return files
+
+
+def _existing_soul(root: Path, personality: str) -> Soul:
+    path = layout.path_of(personality)
+    soul = read_soul(root / path)
+    check_first_version(soul, path)
+    return soul
+
+
+def _files_of(root: Path, personality: str, soul: Soul, name: str, genesis_file: bytes | None = None) -> Files:
+    """The soul, its metadata and its genesis. Of the last two, one that is already in the folder is kept."""
+    files = {layout.path_of(personality): soul.to_bytes()}
+    for file, default in ((layout.METADATA, new_metadata(personality, name)), (layout.GENESIS, genesis_file)):
+        path = layout.path_of(personality, file)
+        if data := read_file(root / path) or default:
+            check_beside(path, checked_text(data, path))
+            files[path] = data
     return files
 
 
@@ -182,10 +195,8 @@ def _starter(root: Path, genesis: str, fields: dict[str, str], now: datetime) ->
     for file in root.iterdir() if root.is_dir() else ():
         if file.name.casefold() == layout.SOUL.casefold():
             raise SoulgitError("bad_path", f"{file} is not spelled {layout.SOUL}", "rename it, or `soulgit adopt` it")
-    stated = read_file(root / layout.GENESIS)
-    soul = starter(
-        genesis or (checked_text(stated, layout.GENESIS).strip() if stated else "") or DEFAULT_GENESIS, now, fields
-    )
+    stated = checked_text(read_file(root / layout.GENESIS) or b"", layout.GENESIS).strip()
+    soul = starter(genesis or stated or DEFAULT_GENESIS, now, fields)
     if errors := introduced(None, soul):
         raise refusal(errors)
     return soul
@@ -205,17 +216,21 @@ def _genesis_file(root: Path, soul: Soul, genesis: str, fields: dict[str, str]) 
 
 def _first_message(store: Store, tip: str | None, files: Files) -> str:
     souls = {owner: Soul.parse(data) for path, data in files.items() if (owner := layout.owner_of(path))}
-    past = {name: store.history.latest(name, tip) if tip else None for name in (layout.MAIN, *souls)}
-    olds = {name: store.history.blobs.soul(node.blob) if node else None for name, node in past.items()}
-    sections = tuple(dict.fromkeys(key for name, soul in souls.items() for key in changed_sections(olds[name], soul)))
-    restarts = layout.GENESIS in files and past[layout.MAIN] is not None
-    trailers = Trailers(
-        source="human" if any(past.values()) else "genesis" if souls else "system",
-        reason="taken under soulgit as it was" if any(past.values()) else "first version" if souls else "new workspace",
-        personality=tuple(dict.fromkeys([*souls, *([layout.MAIN] if restarts else [])])),
-        section=sections,
-        unlock=(GENESIS,) if restarts else (),
-    )
+    # A repository that was there before may already have versions of these souls.
+    olds: dict[str, Soul] = {}
+    for name in (layout.MAIN, *souls):
+        if tip and (node := store.history.latest(name, tip)):
+            olds[name] = store.history.blobs.soul(node.blob)
+    if olds:
+        trailers = Trailers("human", "taken under soulgit as it was")
+    elif souls:
+        trailers = Trailers("genesis", "first version")
+    else:
+        trailers = Trailers("system", "new workspace")
+    sections = [key for name, soul in souls.items() for key in changed_sections(olds.get(name), soul)]
+    trailers = trailers._replace(personality=tuple(souls), section=tuple(dict.fromkeys(sections)))
+    if layout.GENESIS in files and layout.MAIN in olds:
+        trailers = trailers._replace(personality=tuple(dict.fromkeys([*souls, layout.MAIN])), unlock=(GENESIS,))
     return trailers.message(f"{', '.join(list(souls)[:3])}: start with soulgit" if souls else "Start with soulgit")
 
 
