@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shlex
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -32,7 +33,8 @@ class Rivals:
         for workspace, name, target in self._targets:
             if is_same_entry(target, Path(os.path.realpath(link.target))):
                 cause = f"another workspace, {workspace}, already guards {link.file}, and each undoes the other"
-                return f"{cause}; end one link, for example with `soulgit -C {workspace} unlink {name}`"
+                unlink = f"soulgit -C {shlex.quote(str(workspace))} unlink {name}"
+                return f"{cause}; end one link, for example with `{unlink}`"
         return None
 
     @cached_property

@@ -4,6 +4,7 @@ The order is: journal, locks, work tree, index, ref. Any other lets a runtime's 
 sweep up the change. The ref decides what happened: after a crash the files are brought back in line with it.
 """
 
+import shlex
 import stat
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -155,7 +156,7 @@ class ApprovedBranch:
             if path in seen and found != seen[path]:
                 raise MovedError(path)
             if path not in seen and found is not None and found != (self._git.read(tip, path) if tip else None):
-                hint = f"commit them with git, or drop them with `git restore {path}`"
+                hint = f"commit them with git, or drop them with `git restore {shlex.quote(path)}`"
                 raise SoulgitError("uncommitted", f"{path} has uncommitted changes, which this would overwrite", hint)
             changes[path] = data
         return changes

@@ -3,6 +3,7 @@
 import getpass
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
@@ -392,7 +393,7 @@ def _unusable(path: Path, cause: str) -> SoulgitError:
             return SoulgitError("unsupported_repository", f"{path} uses what pygit2 cannot open: {what}", _ELSEWHERE)
     owners = {place.stat().st_uid for place in (path, path / ".git")} if os.path.exists(path / ".git") else set()  # noqa: PTH110
     if hasattr(os, "geteuid") and owners - {os.geteuid()}:
-        hint = f"run soulgit as its owner, or `git config --global --add safe.directory {path}`"
+        hint = f"run soulgit as its owner, or `git config --global --add safe.directory {shlex.quote(str(path))}`"
         return SoulgitError("unsupported_repository", f"the repository at {path} belongs to another user", hint)
     return SoulgitError("no_repository", f"{path} is not the root of a git repository", "run `soulgit init` there")
 

@@ -1,6 +1,7 @@
 """Taking in the agents that already run: which ones, under which ids, and into which workspace."""
 
 import os
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -82,7 +83,8 @@ class Request(NamedTuple):
             raise SoulgitError("no_agent", cause, "name its home or its soul file: `soulgit adopt PATH`")
         if len(agents) > 1 and (id or genesis):
             cause = f"an id or a genesis is for one agent, and there are {len(agents)}"
-            raise SoulgitError("usage", cause, f"name one by its soul file, such as `soulgit adopt {agents[0].soul}`")
+            hint = f"name one by its soul file, such as `soulgit adopt {shlex.quote(str(agents[0].soul))}`"
+            raise SoulgitError("usage", cause, hint)
         return cls(agents, id, genesis and genesis.strip(), notes)
 
 

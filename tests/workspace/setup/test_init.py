@@ -1,3 +1,5 @@
+import shlex
+
 import pytest
 
 from soulgit import SoulgitError, Workspace, validate
@@ -104,3 +106,11 @@ def test_every_sample_history_replays(samples, home):
             assert ws.commit(step.name).changes
         assert [version.reason for version in ws.log()[:-1]] == [step.name for step in reversed(later)]
         assert ws.soul("v2").to_bytes() == later[0].read_bytes()
+
+
+def test_the_command_in_a_hint_can_be_pasted_whatever_the_path(home):
+    file = home / "Pat's agent $1.md"
+    file.write_text("- Be kind\n")
+    with pytest.raises(SoulgitError) as refusal:
+        Workspace.init(file)
+    assert shlex.split(refusal.value.hint.split("`")[1]) == ["soulgit", "adopt", str(file)]
