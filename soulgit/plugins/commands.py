@@ -6,7 +6,7 @@ from collections.abc import Callable
 from soulgit.errors import SoulgitError
 from soulgit.machine.defusing import defused
 from soulgit.plugins.replies import Replies
-from soulgit.policy.trust import is_owner
+from soulgit.policy.owners import is_owner
 from soulgit.runtimes.plugins import Speaker
 from soulgit.soul.evidence import CLI
 from soulgit.workspace.api import Workspace

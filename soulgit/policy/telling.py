@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from soulgit.policy.cause import Cause, Details
+from soulgit.policy.owners import is_owner
 from soulgit.policy.turns import UNRECORDED
 
 
@@ -32,9 +33,9 @@ def _of_a_stranger(cause: Cause, details: Details, owners: Collection[str]) -> s
         place = f' in the group "{details.chat}"' if details.chat else " in a group"
     elif cause.channel and not cause.sender:
         place = f" on {cause.channel}"
-    if cause.sender in owners and details.group:
+    if is_owner(cause.sender, owners) and details.group:
         return f"Asked by you ({cause.sender}), but{place}, where others have a say."
-    if cause.sender and owners and cause.sender not in owners:
+    if cause.sender and owners and not is_owner(cause.sender, owners):
         return f"Asked by {cause.sender}{place}, not by you."
     return f"Asked by {cause.sender or 'someone'}{place}, not by an owner in a direct chat."
 
@@ -43,7 +44,7 @@ def _of_outside_content(cause: Cause, owners: Collection[str]) -> str:
     if cause.read == (UNRECORDED,):
         return "The turn was still running, and what the agent had read was not on record yet."
     sources = ", ".join(map(_source, cause.read[:3])) or "something from outside"
-    if cause.sender in owners:
+    if is_owner(cause.sender, owners):
         return f"Made in your chat, after the agent had read {sources}."
     return f"The agent had read {sources} first."
 

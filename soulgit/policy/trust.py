@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from functools import cache, cached_property
 
 from soulgit.policy.cause import Cause, Details, Kind, Step
+from soulgit.policy.owners import is_owner
 from soulgit.policy.paths import Files
 from soulgit.policy.tools import effect_of
 from soulgit.policy.tools.effect import Effect
@@ -53,7 +54,7 @@ class Conversations:
     def __init__(self, turns: Iterable[Turn], owners: Iterable[str], files: Files) -> None:
         self.turns = list(turns)
         self.files = files
-        self._owners = {_comparable(owner) for owner in owners}
+        self._owners = list(owners)
         self._acts = {id(turn): [Act(turn, index) for index in range(len(turn.calls))] for turn in self.turns}
         self._passage = cache(Words)
         self.acts = [act for acts in self._acts.values() for act in acts]
@@ -61,9 +62,9 @@ class Conversations:
     def speaker(self, turn: Turn) -> Kind:
         if turn.origin == "relayed":
             return "outside"
-        if turn.origin == "direct" and self._is_owner(turn.sender):
+        if turn.origin == "direct" and is_owner(turn.sender, self._owners):
             return "owner"
-        if turn.origin == "schedule" and (turn.sender is None or self._is_owner(turn.sender)):
+        if turn.origin == "schedule" and (turn.sender is None or is_owner(turn.sender, self._owners)):
             return "schedule"
         return "stranger"
 
@@ -141,9 +142,6 @@ class Conversations:
     def earlier_in_turn(self, act: Act) -> list[Act]:
         return self._acts[id(act.turn)][: act.index]
 
-    def _is_owner(self, sender: str | None) -> bool:
-        return bool(sender) and _comparable(sender or "") in self._owners
-
     def _launcher(self, act: Act) -> Act | None:
         """The call that may have begun this turn: an agent can start a sub-agent, or its own command line."""
         turn = act.turn
@@ -188,7 +186,7 @@ class Conversations:
             if turn is not act.turn:
                 yield from self._sources(turn)
             for passage in turn.recalled:
-                if not self._is_owner(passage.sender):
+                if not is_owner(passage.sender, self._owners):
                     yield Source(passage.source, _describe(passage.source), passage.text, turn)
         # Text also crosses between conversations, in a file, a reminder or a scheduled job.
         for turn in self.turns:
@@ -239,17 +237,6 @@ def _newest(sources: list[Source]) -> Iterator[Source]:
             return
         yield source
         room -= len(source.text)
-
-
-def is_owner(sender: str, owners: Iterable[str]) -> bool:
-    return bool(sender) and _comparable(sender) in map(_comparable, owners)
-
-
-def _comparable(owner: str) -> str:
-    channel, colon, person = (part.strip() for part in owner.partition(":"))
-    if colon or channel.lower().startswith(("0x", "cli")):
-        channel = channel.lower()  # In an Ethereum address the case is only a checksum. In a Solana address it matters.
-    return f"{channel}{colon}{person}"
 
 
 def _describe(source: str) -> str:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
 
+from soulgit.policy.owners import is_owner
 from soulgit.soul.evidence import Evidence
 
 
@@ -14,11 +15,11 @@ def from_owners(evidence: Evidence, owners: Collection[str]) -> Evidence:
     spoken = Counter((message.sender, message.time) for message in evidence.messages)
     # A message with no text, such as a photo, leaves only a contact, which says what kind of chat it came in.
     met = Counter((contact.id, contact.time) for contact in evidence.contacts if contact.direct is None)
-    known = {*owners, *(name for name, _ in met - spoken)}
+    known = {name for name, _ in met - spoken}
     return replace(
         evidence,
-        messages=tuple(message for message in evidence.messages if message.sender in owners),
-        contacts=tuple(contact for contact in evidence.contacts if contact.id in known),
+        messages=tuple(message for message in evidence.messages if is_owner(message.sender, owners)),
+        contacts=tuple(contact for contact in evidence.contacts if contact.id in known or is_owner(contact.id, owners)),
     )
 
 
@@ -30,6 +31,6 @@ def owner_notes(evidence: Evidence, owners: Collection[str]) -> list[str]:
             f"{len(senders)} senders wrote to the agent, and the words of all of them count; "
             "name yourself with `soulgit config owners ID`"
         ]
-    if owners and senders and senders.isdisjoint(owners):
+    if owners and senders and not any(is_owner(sender, owners) for sender in senders):
         return ["no message is from an owner, so none was read; check the ids in `soulgit config owners`"]
     return []

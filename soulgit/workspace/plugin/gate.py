@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from soulgit.errors import SoulgitError
 from soulgit.policy.cause import Cause, Step
 from soulgit.policy.foresight import Forecast, foresee
-from soulgit.policy.trust import is_owner
+from soulgit.policy.owners import is_owner
 from soulgit.policy.turns import Call, Passage, Turn
 from soulgit.runtimes.plugins import Speaker
 from soulgit.runtimes.turns import read_turns

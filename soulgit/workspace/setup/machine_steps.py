@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from soulgit import runtimes
 from soulgit.errors import SoulgitError
 from soulgit.machine import service
+from soulgit.policy.owners import is_owner
 from soulgit.results import Event
 from soulgit.runtimes import Agent
 from soulgit.soul.evidence import CLI
@@ -28,6 +29,7 @@ def set_owners(plan: Plan, agents: list[Agent], named: Sequence[str] | None) -> 
     """Nobody is taken off the list, and once it has anyone on it, nobody is added unless they are named."""
     known = plan.machine.owners()
     suggested = _suggested(agents, known)
+    _check_spelling(plan, [owner for owner in named or () if owner not in known], suggested)
     new = [owner.id for owner in suggested if owner.assumed] if named is None else named
     owners = list(dict.fromkeys([*known, *new]))
     plan.update(owners=owners, suggested_owners=suggested)
@@ -45,6 +47,14 @@ def set_owners(plan: Plan, agents: list[Agent], named: Sequence[str] | None) -> 
         others = ", ".join(owner.id for owner in suggested if owner.id != CLI)
         choice = f" (the config lets in {others})" if others else ""
         plan.then(f"say who you are in chat{choice}: `{plan.program} setup --owner telegram:ID`")
+
+
+def _check_spelling(plan: Plan, named: list[str], suggested: list[SuggestedOwner]) -> None:
+    """A mistyped id makes its owner a stranger, whose `/soul` gets no answer."""
+    let_in = [owner.id for owner in suggested if owner.id != CLI]
+    for owner in named:
+        if let_in and owner != CLI and not is_owner(owner, let_in):
+            plan.report.notes.append(f"is {owner} right? The agents' configs name only {', '.join(let_in)}")
 
 
 def _suggested(agents: list[Agent], known: list[str]) -> list[SuggestedOwner]:

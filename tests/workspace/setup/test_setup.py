@@ -118,6 +118,15 @@ def test_only_a_person_whom_the_config_singles_out_is_assumed(hermes, put, varia
     assert Workspace.set_up(owners=["slack:U1"], dry_run=True).owners == ["slack:U1"]
 
 
+@pytest.mark.parametrize(
+    ("owner", "is_doubted"),
+    [("tg:1001", True), ("telegram:pat", True), ("Telegram:1001", False), ("whatsapp:4470", False)],
+)
+def test_an_owner_whom_no_config_names_is_queried(hermes, put, owner, is_doubted):
+    put(".hermes/.env", "TELEGRAM_ALLOWED_USERS=1001\nWHATSAPP_ALLOWED_USERS=+4470")
+    assert any("right?" in note for note in Workspace.set_up(owners=[owner], dry_run=True).notes) == is_doubted
+
+
 def test_two_agents_with_different_people_make_neither_an_owner(hermes, put):
     put(".hermes/profiles/gran/SOUL.md"), put(".hermes/profiles/gran/.env", "TELEGRAM_ALLOWED_USERS=3003")
     assert Workspace.set_up(dry_run=True).owners == ["cli"]
