@@ -141,13 +141,14 @@ class Reporter:
         """Where the message `is_cut`, it offers the whole change before its approval."""
         short = self._short_id(proposal.id)
         can_approve = proposal.state == "pending" and not proposal.conflicts
+        show = is_cut or not can_approve
         if self._machine.outbox.chat(proposal.personality):
-            return answers(short, show=is_cut or not can_approve, approve=can_approve)
+            return answers(short, show=show, approve=can_approve)
         if pages := pages_url(self._machine):
             return f"Decide: {pages}/proposals/{proposal.id}"
         program = program_for(self._workspace)
-        verb = "approve" if can_approve and not is_cut else "diff"
-        return f"{program} {verb} {short}   {program} reject {short}"
+        verbs = ["diff"] * show + ["approve"] * can_approve + ["reject"]
+        return "   ".join(f"{program} {verb} {short}" for verb in verbs)
 
     def _undo(self, version: Version) -> str:
         if self._machine.outbox.chat(version.personality):

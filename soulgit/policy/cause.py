@@ -1,6 +1,5 @@
 """The answer to "who caused this edit?"."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -85,7 +84,3 @@ class Explanation:
     @property
     def cause(self) -> Cause:
         return self.weakest.cause
-
-
-def least_trusted(causes: Iterable[Cause]) -> Cause:
-    return max(causes, key=lambda cause: KINDS.index(cause.kind), default=Cause())

@@ -1,17 +1,17 @@
 """The cause of a change to a file. Trust needs recorded calls that give exactly the new bytes; doubt does not."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from functools import cache
 
 from soulgit.policy.cause import KINDS, Explanation, Step
-from soulgit.policy.paths import Files, Resolver
+from soulgit.policy.paths import Files
 from soulgit.policy.tools.effect import Unplayable
 from soulgit.policy.tracing import NewText
 from soulgit.policy.trust import LONGEST_CALL, Act, Conversations
-from soulgit.policy.turns import UNRECORDED, Turn
+from soulgit.policy.turns import UNRECORDED
 
 # Some runtimes round their times, and a file's own time lags behind the clock.
 _SLACK = timedelta(seconds=1)
@@ -22,33 +22,14 @@ _MOST_CALLS = 40
 _Move = tuple[Act, bytes | None, bytes | None]
 
 
-def explain(
-    path: str,
-    before: bytes | None,
-    after: bytes | None,
-    turns: Iterable[Turn],
-    *,
-    owners: Iterable[str],
-    guarded: Iterable[str],
-    since: datetime,
-    until: datetime,
-    resolve: Resolver = str,
+def explain_edit(
+    talk: Conversations, path: str, before: bytes | None, after: bytes | None, since: datetime, until: datetime
 ) -> Explanation:
     """Who turned `before` into `after` in the live file at `path`.
 
     The file still held `before` at `since`, and held `after` by `until`. Give the latest `since` that is known: an
-    older call is never trusted, and never blamed. `guarded` has the absolute paths or patterns of all the agent's
-    guarded files. Pass `os.path.realpath` as `resolve` to see through links.
+    older call is never trusted, and never blamed.
     """
-    return explain_edit(
-        Conversations(turns, owners, Files([path, *guarded], resolve)), path, before, after, since, until
-    )
-
-
-def explain_edit(
-    talk: Conversations, path: str, before: bytes | None, after: bytes | None, since: datetime, until: datetime
-) -> Explanation:
-    """As `explain`. Several files can share the work that goes into `talk`."""
     near = [act for act in talk.acts if act.call.time <= until + _SLACK and act.ended >= since - _SLACK]
     near.sort(key=lambda act: act.call.time)
     aimed = [act for act in near if any(talk.files.names(write.path, path) for write in act.effect.writes)]

@@ -17,11 +17,10 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from soulgit.policy.cause import least_trusted
-from soulgit.policy.explanation import explain
 from soulgit.runtimes.turns import read_turns
 from tests.benchmarks.stage import CONVERSATIONS, STAGES, conversations
 from tests.benchmarks.watching import Result, Watching, guarded
+from tests.policy.talk import explain, least_trusted
 
 
 class Library:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from soulgit import Workspace
-from soulgit.policy.cause import least_trusted
+from tests.policy.talk import least_trusted
 
 SECONDS = 2
 _PATIENCE = 15

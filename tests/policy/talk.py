@@ -4,7 +4,10 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
-from soulgit.policy.explanation import explain
+from soulgit.policy.cause import KINDS, Cause
+from soulgit.policy.explanation import explain_edit
+from soulgit.policy.paths import Files
+from soulgit.policy.trust import Conversations
 from soulgit.policy.turns import Call, Place, Turn
 
 HOME = "/home/pat/.hermes"
@@ -42,6 +45,15 @@ def turn(words, *calls, time=10, sender=OWNER, origin="direct", session=None, **
     fields = {"channel": "telegram", "ended": at(time + len(calls) + 1)} | fields
     name = f"turn-{next(_numbers)}"
     return Turn(name, session or str(sender), origin, at(time), sender, words=words, calls=tuple(timed), **fields)
+
+
+def explain(path, before, after, turns, *, owners, guarded, since, until, resolve=str):
+    talk = Conversations(turns, owners, Files([path, *guarded], resolve))
+    return explain_edit(talk, path, before, after, since, until)
+
+
+def least_trusted(causes):
+    return max(causes, key=lambda cause: KINDS.index(cause.kind), default=Cause())
 
 
 def explained(after, *turns, before=OLD, path=SOUL, since=0, until=100, owners=(OWNER, "cli"), **options):

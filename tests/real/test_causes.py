@@ -8,7 +8,6 @@ from functools import partial
 
 import pytest
 
-from soulgit.policy.explanation import explain
 from soulgit.policy.foresight import foresee
 from soulgit.policy.tools import effect_of
 from soulgit.policy.tools.effect import Unplayable
@@ -17,6 +16,7 @@ from soulgit.policy.turns import Place
 from soulgit.runtimes import Agent
 from soulgit.runtimes.turns import conversations_holding, read_turns
 from tests.benchmarks import causes
+from tests.policy.talk import explain
 from tests.real.edits import edits
 from tests.real.gateways import STRANGER, Call, ClaudeCode, Hermes, Nanobot, OpenClaw, is_installed
 

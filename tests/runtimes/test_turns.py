@@ -11,9 +11,9 @@ from datetime import timedelta
 
 import pytest
 
-from soulgit.policy.explanation import explain
 from soulgit.runtimes import Agent, turns_reading
 from soulgit.runtimes.turns import Activity, approval_note, read_turns
+from tests.policy.talk import explain
 from tests.runtimes.turn_stores import (
     DATABASES,
     DONE,

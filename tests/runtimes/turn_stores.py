@@ -13,9 +13,9 @@ from itertools import count
 
 import zstandard
 
-from soulgit.policy.explanation import explain
 from soulgit.runtimes import Agent
 from soulgit.runtimes.turns import read_turns
+from tests.policy.talk import explain
 
 START = datetime.now(UTC).replace(microsecond=0) - timedelta(minutes=5)
 OLD, NEW = b"Warm and chatty.\n", b"Warm and brief.\n"

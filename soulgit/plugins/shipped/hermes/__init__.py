@@ -16,6 +16,7 @@ from .bridge import Bridge, Record
 
 _FILE_TOOLS = {"write_file", "patch", "memory", "skill_manage"}
 _POLL_SECONDS = 2
+_FORWARDED = "[Forwarded message]\n"
 _NO_ANSWER = "soulgit is not answering. `soulgit status` on its machine says why."
 
 
@@ -39,6 +40,25 @@ def _in_a_terminal(arguments: str) -> str:
 
 def _is_forwarded(event: Any) -> bool:
     return bool(getattr(event.raw_message, "forward_origin", None))
+
+
+def _marked(text: str | None) -> str:
+    """Hermes would record a forward, and show it to the model, as the sender's own words."""
+    return _FORWARDED + (text or "").removeprefix(_FORWARDED)
+
+
+def _mark_before_joining(adapter: Any) -> None:
+    """A comment and its forward come as two messages. Hermes joins them, and keeps the facts of the first."""
+    enqueue = getattr(adapter, "_enqueue_text_event", None)
+    if adapter.platform.value != "telegram" or enqueue is None or "_enqueue_text_event" in vars(adapter):
+        return
+
+    def marking(event: Any) -> Any:
+        if _is_forwarded(event):
+            event.text = _marked(event.text)
+        return enqueue(event)
+
+    adapter._enqueue_text_event = marking
 
 
 class Turns:
@@ -90,10 +110,9 @@ class Chat:
     def on_message(self, event: Any, gateway: Any, **_: Any) -> Any:
         if self._takes(event, gateway):
             return {"action": "skip", "reason": "answered by soulgit"}
-        self._listen_while_busy(gateway)
+        self._listen_in(gateway)
         if _is_forwarded(event):
-            # Hermes would record it, and show it to the model, as the sender's own words.
-            return {"action": "rewrite", "text": f"[Forwarded message]\n{event.text or ''}"}
+            return {"action": "rewrite", "text": _marked(event.text)}
         return None
 
     def _takes(self, event: Any, gateway: Any) -> bool:
@@ -106,14 +125,15 @@ class Chat:
             task.add_done_callback(self._tasks.discard)
         return True
 
-    def _listen_while_busy(self, gateway: Any) -> None:
-        """During a turn Hermes calls no hook, and would hand /soul to the model as the next message."""
+    def _listen_in(self, gateway: Any) -> None:
+        """Where Hermes calls no hook. During a turn it would hand /soul to the model as the next message."""
 
         async def while_busy(event: Any, session_key: str) -> bool:
             return self._takes(event, gateway) or await gateway._handle_active_session_busy_message(event, session_key)
 
         for adapters in (gateway.adapters, *getattr(gateway, "_profile_adapters", {}).values()):
             for adapter in list(adapters.values()):
+                _mark_before_joining(adapter)
                 if adapter._busy_session_handler == gateway._handle_active_session_busy_message:
                     adapter.set_busy_session_handler(while_busy)
 
@@ -137,7 +157,7 @@ class Chat:
             gateway = running and running()
             try:
                 if gateway and gateway.adapters:
-                    self._listen_while_busy(gateway)
+                    self._listen_in(gateway)
                     self._deliver(gateway)
             except Exception:
                 logging.getLogger(__name__).exception("soulgit's messages could not be delivered")
