@@ -32,6 +32,9 @@ def calls(outcomes, name="web_fetch", day=0):
     ("said", "rule"),
     [
         ("Stop using emoji", "Do not use emoji."),
+        ("Stop asking if I want anything else", "Do not ask if the user wants anything else."),
+        ("Stop sending the digest on weekends", "Do not send the digest on weekends."),
+        ("Quit with the exclamation marks", "Do not use exclamation marks."),
         ("STOP USING EMOJI!!! 😤", "Do not use emoji."),
         ("No more bullet points, please.", "Do not use bullet points."),
         ("Could you please stop apologizing?", "Do not apologize."),

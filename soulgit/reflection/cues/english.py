@@ -83,13 +83,14 @@ ENGLISH = Language(
             grammar=command,
         ),
         Form(
-            rf"(?:please )?(?:no more|(?:stop|enough) with|stop|drop|lose|avoid)(?: the)? (?P<body>{_DEVICES}\b.*)",
+            rf"(?:please )?(?:no more|(?:stop|quit|enough) with|stop|drop|lose|avoid)(?: the)? "
+            rf"(?P<body>{_DEVICES}\b.*)",
             "avoid",
             "do not use {body}",
             firm=True,
         ),
         Form(rf"(?:please )?no (?P<body>{_DEVICES}(?: in .+)?)", "avoid", "do not use {body}"),
-        Form(rf"(?:please )?(?:no more|no|(?:stop|enough) with) {_BODY}", "avoid"),
+        Form(rf"(?:please )?(?:no more|no|(?:stop|quit|enough) with) {_BODY}", "avoid"),
         Form(rf"(?:please )?only {_BODY}", "do", "only {body}", needs_lasting=True, grammar=command),
         Form(rf"(?:please )?{_BODY}", "do", "always {body}", needs_lasting=True, grammar=command),
         Form(rf"(?:please )?{_BODY}", "may", grammar=command),
@@ -123,6 +124,7 @@ ENGLISH = Language(
     degree=(
         r"\b(?:so|too|as) (?:much|many|often|long)\b|\bbe (?:so|too|overly) |\b(?:all the|every|each) time\b"
         r"|\bkeep \w+ing\b|\b(?:less|fewer|constantly|over\w*ly|excessive\w*|rare\w*|sparing\w*|minim\w+)\b"
+        rf"|\b(?:on|at) (?:weekend|weekday|{_DAY})s\b|\bevery (?:day|morning|evening|night)\b"
     ),
     one_off=(
         r"\b(?:today|tonight|tomorrow|yet|(?:for|right|just) now|(?:for|at) the moment|for a (?:bit|while|sec\w*)"
@@ -134,7 +136,8 @@ ENGLISH = Language(
         r"\b(?:this|these|those|here|above)\b|\b(?:that|there|now|so)$|^(?!keep )\S+ (?:it|that|them|him|her)\b"
         r"|^(?:say never|give up|get me wrong|be (?:silly|ridiculous|sorry|shy)|think\b(?! (?:before|step|through))"
         r"|(?:go|start|ask|change|check|tell me|wait|look back|do anything|work|search|talk|run|try|write|read|look)$"
-        r"|let (?:me down|go)|get a?round|\S+ (?:will|is|are|was|were|has)\b)|\belse$"
+        r"|let (?:me down|go)|get a?round|\S+ (?:will|is|are|was|were|has)\b)"
+        r"|(?<!want anything )(?<!need anything )\belse$"
     ),
     question=(
         r"^(?!.*\b(?:can|could|would|will) you (?:please|stop)\b).*(?<! ok)(?<! okay)\?$"
@@ -161,8 +164,8 @@ ENGLISH = Language(
         " too very really just only all any every each some many much more such i me my we us our you your user users"
         " s t m ve ll d re please always never not no do does don dont stop avoid ever again anymore now will would"
         " should must can may without unless until before first when whenever if about up out use put add include give"
-        " make keep get provide write speak talk say answer reply replies respond response message time thing anything"
-        " something everything sure unit less fewer often"
+        " make keep get provide write speak talk say answer reply replies respond response message text time thing"
+        " anything something everything sure unit less fewer often"
     ),
     synonyms={
         "emoji": "emojis emoticon smiley",
@@ -177,6 +180,7 @@ ENGLISH = Language(
         "bullet": "bulleted",
         "summary": "summaries summarize summarise recap",
         "email": "mail",
+        "want": "need",
         "invent": "fabricate hallucinate",
         "swear": "curse profanity",
         "chinese": "mandarin",
