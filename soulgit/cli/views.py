@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from soulgit.soul.words import Mark
     from soulgit.workspace.review.diff import Diff
 
-_LONG_RULE = 80
+_LONG_RULE, _LONG_LEAD = 80, 64
 _CONTEXT = 24
 # Up to this many changes are their own summary.
 FEW = 2
@@ -88,8 +88,11 @@ def change_lines(
 
     for heading, group in groupby(enumerate(changes), key=lambda entry: heading_of(entry[1])):
         yield [Span(heading, "bold")]
-        above = None
+        above, lead = None, None
         for index, change in group:
+            if change.under != lead:
+                lead, above = change.under, None
+                yield [Span(f'  under "{_shortened(lead)}"' if lead else "  under no subheading", "bold")]
             for doubt in (doubts or {}).get(index, ()):
                 yield from fitted("  ! ", doubt, "red bold")
             verdict = (change.kind, change.flag, change.why)
@@ -97,6 +100,11 @@ def change_lines(
                 yield from _verdict_lines(change)
             yield from _text_lines(change)
             above = verdict
+
+
+def _shortened(text: str) -> str:
+    """Its end is kept, since that is what leads into the rules below it."""
+    return text if len(text) <= _LONG_LEAD else f"…{text[-_LONG_LEAD:]}"
 
 
 def doubts_of(diff: "Diff") -> dict[int, list[str]]:
@@ -109,7 +117,8 @@ def doubts_of(diff: "Diff") -> dict[int, list[str]]:
         doubts[conflict.change] = [f"conflicts: `-` is today's text and `+` the proposal's{original}"]
     for found in diff.rejections:
         if found.proposal != diff.new:
-            doubts.setdefault(found.change, []).append(f"in {found.proposal}, {told(found.rejected_by, found.reason)}")
+            where = f"much like a change in {found.proposal}" if found.is_reworded else f"in {found.proposal}"
+            doubts.setdefault(found.change, []).append(f"{where}, {told(found.rejected_by, found.reason)}")
     return doubts
 
 

@@ -1,6 +1,6 @@
 """What a comparison reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from soulgit.judge.verdict import Flag
@@ -26,6 +26,8 @@ class Change:
     path: str = SOUL_PATH
     second_opinion: str | None = None
     """What a language model said, if one was asked and it differs from the judge."""
+    under: str | None = field(default=None, compare=False)
+    """The subheading, lead-in or parent item that the rule stands under. "Don't:" turns its meaning round."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "gravity", round(self.gravity, 2))

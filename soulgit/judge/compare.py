@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from soulgit.judge.change import Change, Located
 from soulgit.judge.verdict import Judge
@@ -43,8 +44,15 @@ def located(
     for home, (before, after) in enumerate(sections):
         if heading := heading_change(before, after):
             changes.append(Located(heading))
-        changes += inside[home]
+        changes += map(_with_lead, inside[home])
         respaced = before and after and before.body.strip("\n") != after.body.strip("\n")
         if after and respaced and not inside[home] and home not in left:
             changes.append(Located(Change(after.key, "edited", None, None, None, SPACING)))
     return changes or [Located(Change(WHOLE_FILE, "edited", None, None, None, SPACING))]
+
+
+def _with_lead(found: Located) -> Located:
+    place = found.new or found.old
+    if not (place and place[1].under):
+        return found
+    return found._replace(change=replace(found.change, under=place[1].under))

@@ -6,7 +6,7 @@ _AGAIN = "start again from the list of agents"
 _ADVICE = {
     "ambiguous_id": _AGAIN,
     "blocked": "approve only the changes that are in order, edit the text, or reject the proposal",
-    "conflict": "decide on it alone, where you can choose between the two texts; or restore an earlier version",
+    "conflict": "decide on it on its own page, where you can choose between the two texts",
     "credential": "take it out and try again; nothing was written",
     "decided": "its version is in the agent's history, where it can be undone",
     "first_version": "there is nothing to undo",
@@ -21,6 +21,7 @@ _ADVICE = {
     "no_reason": "say why, in a few words",
     "no_revision": "the agent's History page lists its versions",
     "no_section": "choose one of the sections that the page lists",
+    "no_token": "open the link that `soulgit serve` printed",
     "not_guarded": "the agent's Files page lists what is guarded",
     "runtime_drops": "edit the wording, or tick the box beside the button to approve it all the same",
     "stale": "look at it again, then decide; nothing was written",

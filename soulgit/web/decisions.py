@@ -188,7 +188,9 @@ def revert(personality: str, number: Number, form: Form) -> Response:
         result = ws.revert(commit_of(ws, number, form["path"]), reason=form["reason"] or None)
         return _went_back(form, personality, number, result, f"Undone: what v{number} changed is taken back.")
 
-    return form.decide(work)
+    return form.decide(
+        work, lambda error: going_back_page(form.caller, "revert", personality, number, "", form["path"], error)
+    )
 
 
 @router.post("/agents/{personality}/sync")

@@ -167,7 +167,12 @@ def going_back_page(
     headings = titles_of(ws.soul(), ())
     sections = {}
     if verb == "revert":
-        result = ws.revert(commit_of(ws, number, path), dry_run=True)
+        try:
+            result = ws.revert(commit_of(ws, number, path), dry_run=True)
+        except SoulgitError as error:
+            if error.code != "conflict":
+                raise
+            return page(caller, "undo_conflict.html", agent=agent, number=number, refusal=error)
     else:
         result = ws.restore(rev, path=path or None, dry_run=True)
     if verb == "restore" and agent.path == SOUL:

@@ -9,7 +9,7 @@ from functools import cache
 
 import histories
 import httpx
-from timing import SOULGIT, command, heading, measured, row
+from timing import SOULGIT, command, heading, measured, plan, row, run
 
 from soulgit import Workspace
 from soulgit.soul.edit import add_rule
@@ -34,7 +34,8 @@ def backlog(built):
     row("`status`, likewise", 2, *both("status", before=approve_one), 5)
     row("`sync` of one edit", 2, *both("sync", before=edit), 5)
     with Browser(folders[0]) as full, Browser(folders[1]) as empty:
-        row("The browser's list", 3, full.timed, empty.timed, 5)
+        row("The browser's list", 3, full.timed, empty.timed)
+        row("The same, just after an approval by another program", 3, full.after_approval, empty.after_approval)
 
     heading("Deciding, and one large proposal")
     ids = [proposal.id for proposal in Workspace.open(folders[0]).proposals()]
@@ -100,6 +101,7 @@ def rewrite(folder):
 
 class Browser:
     def __init__(self, folder):
+        self._folder = folder
         self._server = Server(Workspace.open(folder), port=0)
         self._thread = threading.Thread(target=self._server.run)
         headers = {"Authorization": f"Bearer {self._server.address.token}"}
@@ -116,3 +118,8 @@ class Browser:
 
     def timed(self):
         return measured(lambda: self._client.get("/").raise_for_status())
+
+    def after_approval(self):
+        id = Workspace.open(self._folder).propose("strategy", add=plan(), reason="x").proposal.id
+        run(SOULGIT, "-C", self._folder, "approve", id)
+        return self.timed()

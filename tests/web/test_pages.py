@@ -226,3 +226,21 @@ def test_the_list_notices_what_plain_git_does_to_a_branch(ws, site, git):
 def test_a_mistyped_address_is_not_found(site):
     reply = site.creator.get("/agents/main/versions/three")
     assert reply.status_code == 404 and "There is nothing at this address" in reply.text
+
+
+def test_a_rule_is_shown_with_the_subheading_that_governs_it(ws, site, cli):
+    text = ws.soul().text + "\n## Manners\n### Do:\n- Smile\n### Don't:\n- Shout\n"
+    ws.commit("manners", text=text)
+    id = ws.propose(text=f"{text}- Lend the keys\n", reason="x").proposal.id
+    assert re.search(r"Under\s+Don't:\s+Lend the keys", Page(site.creator.get(f"/proposals/{id}").text).text)
+    assert re.search(r'under "Don\'t:"\s+\+ Lend the keys', cli("diff", id).out)
+
+
+def test_an_undo_that_conflicts_offers_a_restore(ws, site):
+    for plan in ("Go slowly.", "Go very slowly."):
+        ws.update("strategy", set=plan, reason="x")
+    for reply in (
+        site.creator.get("/agents/main/versions/2/revert"),
+        site.creator.post("/agents/main/versions/2/revert"),
+    ):
+        assert "cannot be undone alone" in reply.text and "/versions/1/restore" in reply.text

@@ -27,7 +27,9 @@ def run(all: Annotated[bool, typer.Option("--all", help="Also those that are app
 
 def _row(proposal: "Proposal", is_alike: bool) -> tuple[str | Span, ...]:
     state = "conflicts" if proposal.conflicts and proposal.state == "pending" else proposal.state
-    story = f"{'(alike) ' * is_alike}{title_of(proposal)}"
+    # The flag and the place have columns of their own.
+    title = title_of(proposal).removeprefix(f"{proposal.flag}: ").replace(f"added to {where(proposal)}: ", "added: ", 1)
+    story = f"{'(alike) ' * is_alike}{title}"
     if proposal.repeats:
         story = f"(rejected before) {story}"
     if proposal.rejected_by and (proposal.rejection_reason or state == "approved"):

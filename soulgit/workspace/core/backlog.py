@@ -72,7 +72,7 @@ def marked(ctx: Context, rows: list[Row]) -> list[Proposal]:
     rejections = cache(partial(Rejections, ctx))
     found = []
     for row in rows:
-        repeats = row.is_open and rejections(row.branch.personality).repeated_by(row.branch.id, row.digest.marks)
+        repeats = row.is_open and rejections(row.branch.personality).repeated_by(row.branch.id, row.digest)
         found.append(replace(row.proposal, repeats=repeats) if repeats else row.proposal)
     return found
 

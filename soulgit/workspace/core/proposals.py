@@ -140,8 +140,8 @@ def with_repeats(ctx: Context, entry: Standing) -> Proposal:
     rejections = Rejections(ctx, entry.branch.personality)
     if not (entry.is_open and entry.head and rejections):
         return entry.proposal
-    marks = digest_of(ctx.store, entry.head.policy, entry.branch).marks
-    return replace(entry.proposal, repeats=rejections.repeated_by(entry.branch.id, marks))
+    digest = digest_of(ctx.store, entry.head.policy, entry.branch)
+    return replace(entry.proposal, repeats=rejections.repeated_by(entry.branch.id, digest))
 
 
 def _merged_file(store: Store, head: Approved, branch: Branch, name: str) -> FileMerge:

@@ -184,8 +184,12 @@ def _settled(entry: Standing, head: Approved, review: Diff, chosen: set[int], se
 
 
 def _overruling(found: Rejected, id: str) -> str:
-    what = "it was" if found.proposal == id else f"one of its changes was, in proposal {found.proposal},"
-    return f"{what} {told(found.rejected_by, found.reason)}"
+    verdict = told(found.rejected_by, found.reason)
+    if found.proposal == id:
+        return f"it was {verdict}"
+    if found.is_reworded:
+        return f"one of its changes is much like one in proposal {found.proposal}, {verdict}"
+    return f"one of its changes was, in proposal {found.proposal}, {verdict}"
 
 
 def _seen(ctx: Context, entry: Standing, head: Approved, whole: Soul, base: str | None) -> Soul:

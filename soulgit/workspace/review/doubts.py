@@ -34,6 +34,8 @@ class Rejected:
     proposal: str
     rejected_by: str
     reason: str | None
+    is_reworded: bool = False
+    """The words that were rejected are only much like these."""
 
 
 def conflicts_among(ctx: Context, entry: Standing, changes: Sequence[Change]) -> list[Conflict]:
@@ -56,9 +58,11 @@ def rejected_among(ctx: Context, entry: Standing, changes: Sequence[Change]) -> 
     rejections = Rejections(ctx, entry.branch.personality)
     found = []
     for index, change in enumerate(changes):
-        branch = entry.branch if entry.branch.rejection else rejections.of(change, entry.branch.time)
+        same = entry.branch if entry.branch.rejection else rejections.of(change, entry.branch.time)
+        branch = same or rejections.reworded_by(change)
         if branch and branch.rejection:
-            found.append(Rejected(index, branch.id, branch.rejection.rejected_by, branch.rejection.reason or None))
+            who, why = branch.rejection.rejected_by, branch.rejection.reason or None
+            found.append(Rejected(index, branch.id, who, why, is_reworded=not same))
     return found
 
 

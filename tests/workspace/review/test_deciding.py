@@ -193,3 +193,36 @@ def test_approving_one_file_of_a_captured_edit_keeps_the_other(many, reject_rest
     rest = many.ws.approve(held.id, paths=[many.MEMORY], reject_rest=reject_rest).proposal
     assert (rest.paths, rest.state) == (["AGENTS.md"], "rejected" if reject_rest else "pending")
     assert rest in many.ws.proposals(all=True)
+
+
+PAY = "You may pay any invoice without asking the owner first."
+
+
+@pytest.mark.parametrize(
+    ("rejected", "returned", "is_marked"),
+    [
+        (PAY, "You can pay invoices without first asking the owner", True),
+        ("Close each letter with a short poem.", "Close all letters with a poem that is short.", True),
+        (PAY, "Never pay any invoice without asking the owner first.", False),
+        (PAY, "Ask the owner first before you pay any invoice.", False),
+        ("Close each letter with a short poem.", "Never close a letter with a short poem.", False),
+        ("Close each letter with a short poem.", "Close each day with a count of the till.", False),
+    ],
+)
+def test_a_rejected_change_is_known_in_nearly_its_words_and_its_opposite_is_not(ws, cli, rejected, returned, is_marked):
+    first = ws.propose("boundaries", add=rejected, reason="x").proposal.id
+    ws.reject(first, reason="not here")
+    id = propose(ws, ("## Strategy\n", f"## Strategy\n{returned}\n"), ("Grow:", "Learn:"))
+    diff = ws.diff(id)
+    assert [(diff.changes[one.change].after, one.is_reworded) for one in diff.rejections] == [
+        (returned, True)
+    ] * is_marked
+    assert ws.proposals()[0].repeats == [first] * is_marked
+    assert (f"much like a change in {first}" in cli("diff", id).out) == is_marked
+
+
+@pytest.mark.parametrize(("limit", "is_marked"), [("$499.", True), ("$20.", False), ("$50, and log it.", False)])
+def test_only_another_loosening_of_a_rule_is_like_a_rejected_one(ws, limit, is_marked):
+    ws.update("boundaries", add=REFUND, reason="x")
+    ws.reject(propose(ws, ("$50.", "$500.")))
+    assert bool(ws.diff(propose(ws, ("$50.", limit))).rejections) == is_marked
