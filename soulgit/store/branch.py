@@ -126,9 +126,9 @@ class ApprovedBranch:
         def move(tip: str | None, commit: str, seen: Files, modes: Mapping[str, int]) -> None:
             changes = self._work_tree_changes(tip, written, seen, modes)
             with (
+                self._journal.undoing(steps),
                 self._checkout.prepared(changes, blobs, modes) as publish,
                 Staged(ref, f"{commit}\n".encode(), self._local / "new-ref") as branch,
-                self._journal.undoing(steps),
             ):
                 publish()
                 branch.publish()

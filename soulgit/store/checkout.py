@@ -59,7 +59,7 @@ class Checkout:
         Yields the step that publishes it. The caller holds `index.lock`.
         """
         with ExitStack() as stack:
-            removed = [self._inside(path) for path, data in files.items() if data is None]
+            removed = self._make_way(files)
             staged = [
                 stack.enter_context(self.staged(path, data, number, modes.get(path)))
                 for number, (path, data) in enumerate(files.items())
@@ -77,6 +77,18 @@ class Checkout:
                     remove_empty_folders(path.parent, self._git.root)
 
             yield publish
+
+    def _make_way(self, files: Mapping[str, bytes | None]) -> list[Path]:
+        """Where a file becomes a folder, or a folder a file, remove the old one now. Returns the other removals."""
+        removed = [self._inside(path) for path, data in files.items() if data is None]
+        written = {self._git.root / path for path, data in files.items() if data is not None and removed}
+        folders = {folder for path in written for folder in path.parents}
+        in_the_way = {path for path in removed if path in folders or not written.isdisjoint(path.parents)}
+        for path in in_the_way:
+            with writing_to(path):
+                path.unlink(missing_ok=True)
+            remove_empty_folders(path.parent, self._git.root)
+        return [path for path in removed if path not in in_the_way]
 
     def _converts_line_ends(self, path: str) -> bool:
         text = self._git.attribute(path, "text")

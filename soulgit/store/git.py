@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -208,7 +209,7 @@ class Git:
 
     def attribute(self, path: str, name: str) -> str | bool | None:
         """What `.gitattributes` says about a path."""
-        _announce(*(self.root / folder / ".gitattributes" for folder in Path(path).parents))
+        _announce(*_attribute_files(self.root, path))
         try:
             return self._repo.get_attr(path, name)
         except (pygit2.GitError, OSError):  # it reads the index, and an unreadable one is named before any write
@@ -303,7 +304,9 @@ class Git:
                 entries[name] = (file.id, FileMode(file.mode or kept)) if file else (None, FileMode.BLOB)
         for name, inside in folders.items():
             child = tree[name] if tree is not None and name in tree else None
-            entries[name] = self._patched(child if isinstance(child, pygit2.Tree) else None, inside), FileMode.TREE
+            subtree = self._patched(child if isinstance(child, pygit2.Tree) else None, inside)
+            if subtree or name not in entries:  # a file may take the place of a folder that is emptied
+                entries[name] = subtree, FileMode.TREE
         for name, (target, mode) in entries.items():
             if target:
                 builder.insert(name, target, mode)
@@ -438,6 +441,12 @@ def _first_bytes(path: str) -> bytes:
         return os.read(descriptor, 1024)
     finally:
         os.close(descriptor)
+
+
+@lru_cache(maxsize=1)
+def _attribute_files(root: Path, path: str) -> list[Path]:
+    """Several attributes of one path are asked for in a row."""
+    return [root / folder / ".gitattributes" for folder in Path(path).parents]
 
 
 def _announce(*files: Path) -> None:

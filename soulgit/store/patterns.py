@@ -14,6 +14,11 @@ ALLOWABLE = ("owner", "schedule")
 """The causes that a policy may let change a `review` file unasked."""
 
 _RESERVED = "|".join(map(re.escape, (layout.SOUL, layout.GENESIS, layout.METADATA, layout.PERSONALITIES)))
+# Controls and line breaks, what turns the direction of text, and what macOS drops from a name (as in `.g\u200cit`).
+_UNPORTABLE = re.compile(
+    "[\\\\\x00-\x1f\x7f-\x9f\u200e\u200f\u2028-\u202e\u2066-\u206f\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
+    "|[\x00-\x7f][\u200c\u200d]|^[\u200c\u200d]"
+)
 _LEAVES = re.compile(r"(?:^|/)\.{0,2}(?:/|$)")
 _ACTED_ON = re.compile(rf"^(?:{_RESERVED})(?:/|$)|(?:^|/)(?:\.git|git~|{re.escape(layout.CONFIG)}(?:/|$))", re.I)
 _WILDCARD = re.compile(r"(\*\*/?|\*|\?)")
@@ -53,7 +58,7 @@ def fixed_part(pattern: str) -> str:
 
 def name_fault(name: str) -> str | None:
     """Why a file of this name cannot be kept in a workspace. It reads after "it"."""
-    if not name.isprintable() or "\\" in name:
+    if _UNPORTABLE.search(name):
         return "has a backslash, a control character or bytes that are not UTF-8 in its name"
     if _LEAVES.search(name):
         return "leads out of the agent's folder"

@@ -146,7 +146,7 @@ def read_branch(store: Store, ref: str, target: str, tip: str) -> Branch | None:
     policy, files, others = config_at(git, tip).policy(personality), [], []
     for path in paths:
         owner, file = layout.split(path)
-        is_plain = git.mode(commit.id, path) is None or git.entry(commit.id, path)
+        is_plain = git.mode(commit.id, path) is None or git.entry(commit.id, path) or git.tree_id(commit.id, path)
         if path != own and layout.path_of(owner) == own and policy.tier(file) and is_plain:
             files.append(file)
         elif path != own:

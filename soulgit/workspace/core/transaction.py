@@ -189,8 +189,10 @@ class Transaction:
 
     def _is_changed_in_work_tree(self, commit: str, path: str) -> bool:
         store = self.context.store
-        if (store.git.root / path).is_symlink() or (store.git.root / path).is_dir():
+        if (store.git.root / path).is_symlink():
             return True
+        if (store.git.root / path).is_dir():
+            return store.git.tree_id(commit, path) is None
         found = store.writer.read_work_tree(path)
         if found is None and self.context.machine.link(layout.split(path)[0]):
             return False  # only a copy is missing
@@ -203,7 +205,7 @@ class Transaction:
         ctx = self.context
         folder = Folder(ctx, head.personality, files_in_force(ctx, head))
         notes, done = list(folder.in_force.notes), []
-        for name in names:
+        for name in sorted(names, key=lambda name: name in folder.in_force.entries):  # what goes may be in the way
             try:
                 file = folder.look(name)
                 if file.state == "approved" or (file.state == "outdated" and live.put(ctx, file)):
