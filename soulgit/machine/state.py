@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Mapping
 from datetime import datetime
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -20,6 +20,10 @@ if TYPE_CHECKING:
 
 Mode = Literal["guard", "observe"]
 EVERY_PERSONALITY = "*"
+
+
+# `status` asks for each link a dozen times, and parsing a path is most of that.
+_path = cache(Path)
 
 
 class Link(NamedTuple):
@@ -73,7 +77,9 @@ class Machine:
         link = self.state.read().get("links", {}).get(personality)
         if not link:
             return None
-        return Link(Path(link["file"]), link["runtime"], Path(link["home"]), link.get("symlink"), link.get("resolved"))
+        return Link(
+            _path(link["file"]), link["runtime"], _path(link["home"]), link.get("symlink"), link.get("resolved")
+        )
 
     def links(self) -> dict[str, Link]:
         return {name: link for name in self.linked() if (link := self.link(name))}

@@ -87,10 +87,11 @@ def elsewhere(
     folder: Path, name: str, place: Path, tier: Tier, wildcards: str = "", *, capped: bool = False
 ) -> UsualFile:
     """`place` under a name of its own or, if it lies in the soul's `folder` after all, under its path from there."""
-    real = Path(os.path.realpath(place.parent), place.name)
-    real_folder = os.path.realpath(folder)
-    if real.is_relative_to(real_folder) and not has_wildcard(str(real.relative_to(real_folder))):
-        return UsualFile((real.relative_to(real_folder) / wildcards).as_posix(), tier, None, capped)
+    above, real_folder = os.path.realpath(place.parent), os.path.realpath(folder)
+    if f"{above}{os.sep}{place.name}{os.sep}".startswith(real_folder + os.sep):
+        inner = Path(above, place.name).relative_to(real_folder)
+        if not has_wildcard(str(inner)):
+            return UsualFile((inner / wildcards).as_posix(), tier, None, capped)
     return UsualFile(Path(re.sub(r"[*?\[\]\\]", "_", name), wildcards).as_posix(), tier, place, capped)
 
 
