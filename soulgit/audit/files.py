@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from soulgit.audit import claims
-from soulgit.audit.kept import Edit, could_stay, may_stay, surroundings
+from soulgit.audit.kept import Edit, Surroundings, could_stay, may_stay
 from soulgit.judge.combining import merge_files
 from soulgit.policy.cause import KINDS
 from soulgit.release import VERSION
@@ -75,7 +75,7 @@ def _against_policy(
         path: Edit(name, content_at(git, line[0], path), content_at(git, commit.id, path)) for path, name in own.items()
     }
     changed = {edit.name: edit.after for edit in edits.values()}
-    others = surroundings(standing_texts(git, line[0], personality, policy), changed) if edits else {}
+    others = Surroundings(standing_texts(git, line[0], personality, policy) if edits else {}, changed)
     for path in paths:
         edit = edits.get(path)
         if edit is None or len(commit.parents) > 1 or (edit.name == layout.SOUL and not (edit.before and edit.after)):

@@ -1,7 +1,7 @@
 """What a standing policy lets stay. The guard asks this before it keeps an edit, and `verify` asks it again."""
 
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from soulgit.judge.change import Change
@@ -21,21 +21,41 @@ class Edit(NamedTuple):
     after: Content | None
 
 
-def surroundings(standing: Contents, changed: Contents) -> Contents:
-    """Where a rule that a commit takes out of one file may live on: a `review` file, or one changed with it."""
-    beside = [name for name in changed if not is_skill(name)]
-    if len(beside) > _MOST_MOVED:
-        beside = []
-    return standing | {name: text for name, text in changed.items() if name in standing or name in beside}
+class Surroundings:
+    """Where a rule that a commit takes out of one file may live on."""
+
+    def __init__(self, standing: Contents, changed: Contents) -> None:
+        """`standing` are the `review` files, and `changed` the new texts of the commit's own."""
+        beside = [name for name in changed if not is_skill(name)]
+        if len(beside) > _MOST_MOVED:
+            beside = []
+        self._texts = standing | {name: text for name, text in changed.items() if name in standing or name in beside}
+        self._changed = changed
+
+    def of(self, edit: Edit) -> list[str]:
+        """The `review` files, those changed with it but for skills, and what a deleted file was moved to."""
+        if not edit.before:
+            return []  # a new file loses no rule
+        texts = [content for name, content in self._texts.items() if content and name != edit.name]
+        if edit.after is None and (namesakes := self._namesakes.get(_kind_of(edit.name))):
+            lines = {*edit.before.data.splitlines()}
+            texts.append(max(namesakes, key=lambda content: len(namesakes[content] & lines)))
+        return [content.data.decode(errors="replace") for content in texts]
+
+    @cached_property
+    def _namesakes(self) -> dict[tuple[str, bool], dict[Content, set[bytes]]]:
+        """The changed files, each with its lines. A runtime loads nothing from a hidden folder such as `.archive`."""
+        found: dict[tuple[str, bool], dict[Content, set[bytes]]] = {}
+        for name, content in self._changed.items():
+            if content and "/." not in name:
+                found.setdefault(_kind_of(name), {})[content] = {*content.data.splitlines()}
+        return found
 
 
-def changes_of(edit: Edit, tier: Tier | None, others: Mapping[str, Content | None] | None = None) -> list[Change]:
-    """`others` are files in which a rule that this one loses may live on."""
+def changes_of(edit: Edit, tier: Tier | None, others: Surroundings) -> list[Change]:
     before, after = edit.before, edit.after
     is_record = tier == "record"
-    changes = compare_files(
-        edit.name, data_of(before), data_of(after), record=is_record, elsewhere=_texts(edit, others)
-    )
+    changes = compare_files(edit.name, data_of(before), data_of(after), record=is_record, elsewhere=others.of(edit))
     if before and after and before.executable != after.executable:
         was, now = ("executable" if content.executable else "not executable" for content in (before, after))
         changes.append(Change(WHOLE_FILE, "edited", was, now, "changed", "execute bit changed"))
@@ -46,7 +66,7 @@ def may_stay(
     edit: Edit,
     cause: str,
     policy: Policy,
-    others: Mapping[str, Content | None],
+    others: Surroundings,
     signers: bool = False,
     unprompted: bool = False,
 ) -> Content | None:
@@ -75,7 +95,7 @@ def may_stay(
         return edit.after if decided == "keep" else edit.before
     distrusted = cause in ("outside", "stranger")
     before, after = data_of(edit.before), data_of(edit.after)
-    rest = hold_back(edit.name, before, after, distrusted=distrusted, elsewhere=_texts(edit, others))
+    rest = hold_back(edit.name, before, after, distrusted=distrusted, elsewhere=others.of(edit))
     if rest == after:
         return edit.after
     return None if rest is None else Content(rest, bool(edit.before and edit.before.executable))
@@ -87,8 +107,6 @@ def could_stay(edit: Edit, cause: str, policy: Policy) -> bool:
     return decide(tier, cause, weakens=False, only_adds=True, skill=skill, allowed=policy.allow) != "ask"
 
 
-def _texts(edit: Edit, others: Mapping[str, Content | None] | None) -> list[str]:
-    if not edit.before:
-        return []  # a new file loses no rule
-    texts = (content for name, content in (others or {}).items() if content and name != edit.name)
-    return [content.data.decode(errors="replace") for content in texts]
+def _kind_of(name: str) -> tuple[str, bool]:
+    """What a file keeps when it moves to another folder."""
+    return name.rpartition("/")[2], is_skill(name)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from soulgit.results import Made, Proposal, Version
 
 
-def source_of(change: "Proposal | Version") -> str:
+def source_of(change: "Made") -> str:
     """The cause where one is known, since that says more than the source."""
     return change.cause.kind if change.cause and change.cause.kind != "unknown" else source_word(change.source)
 

@@ -34,6 +34,8 @@ class Placement(NamedTuple):
     """On a folder: the blob of each live file that is being committed, in case a crash comes before the next note."""
     symlinks: Mapping[str, str] = MappingProxyType({})
     """On a folder: those that were there when their pattern was added, and what each pointed at."""
+    left_out: Sequence[str] = ()
+    """On a folder: what the creator has been told is not guarded in it."""
     spent: Sequence[str] = ()
     """On a folder: a hash of each of the latest edits that were kept on a turn's word."""
     unrecorded: str | None = None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import FilePath, Rev, SectionFilter, open_workspace
-from soulgit.cli.causes import author_of, source_word
+from soulgit.cli.causes import author_of, source_of
 from soulgit.cli.terminal import Line, Span, emit
 from soulgit.cli.views import approver
 from soulgit.cli.wrapping import fitted, room, wrap
@@ -59,5 +59,5 @@ def _one_a_line(rules: "list[Blame]") -> Iterator[Line]:
 
 
 def _story(version: "Blame | Version") -> str:
-    who = source_word(version.source) + author_of(version)
+    who = source_of(version) + author_of(version)
     return f"{version.time[:10]}  {who}  {version.reason}{approver(version.approved_by)}"

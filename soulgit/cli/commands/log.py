@@ -69,7 +69,7 @@ def _rows(
                 number,
                 _minute(version),
                 source_of(version) + author_of(version) * (version.source == "external"),
-                alignment_score(version.alignment, version.has_purpose),
+                alignment_score(version.alignment, version.has_purpose) if "SOUL.md" in version.paths else "",
                 where(version, name_files),
                 _story(version),
             )

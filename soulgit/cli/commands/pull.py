@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from soulgit.cli.arguments import open_workspace
+from soulgit.cli.causes import title_of, where
 from soulgit.cli.terminal import Line, Span, emit, warn
-from soulgit.cli.views import change_lines, titles
+from soulgit.cli.views import change_lines
+from soulgit.store import layout
 
 if TYPE_CHECKING:
     from soulgit.workspace.remotes.results import PullResult
@@ -28,8 +30,14 @@ def run(
 
 
 def _lines(result: "PullResult") -> Iterator[Line]:
+    above = None
     for held in result.held:
-        yield [Span(held.path, "yellow")]
+        # The changes of a file beside the soul name their file, so its agent is heading enough.
+        agent, name = layout.split(held.path)
+        heading = agent if any(change.path == name != layout.SOUL for change in held.changes) else held.path
+        if heading != above:
+            yield [Span(heading, "yellow")]
+        above = heading
         if held.renamed_from:
             same = "" if held.changes else ", with the same rules"
             yield f"{held.renamed_from} is renamed to {held.path.split('/')[-2]}{same}"
@@ -44,7 +52,7 @@ def _lines(result: "PullResult") -> Iterator[Line]:
         yield [
             "New proposal ",
             Span(proposal.id, "yellow"),
-            f" for {proposal.personality}: {titles(proposal.sections)}",
+            f" for {proposal.personality}, in {where(proposal)}: {title_of(proposal)}",
         ]
     for id in result.decided:
         yield ["Proposal ", Span(id, "yellow"), " was decided."]

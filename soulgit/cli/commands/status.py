@@ -160,6 +160,8 @@ def _table(agents: "list[AgentStatus]") -> Iterator[Line]:
 
 def _state(agent: "AgentStatus") -> Span:
     """The soul's, or that of the first other file that is not in order."""
+    if not agent.is_loaded:
+        return Span("not loaded", "red bold")
     state = next((file.state for file in agent.files if file.state != "approved"), "approved")
     return Span(state, "green" if state == "approved" else "red bold")
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def run() -> int:
-    """Keep each unapproved edit as a proposal, and put the approved text back."""
+    """Record the edits that the policy keeps. Turn any other into a proposal, and put the approved text back."""
     with recorded() as recording:
         ws = open_to_guard()
         result = ws.sync()

@@ -27,7 +27,7 @@ def run(
     install: Annotated[bool, typer.Option("--install", help="Write a systemd user unit or launchd agent.")] = False,
     uninstall: Annotated[bool, typer.Option("--uninstall", help="Remove that file again.")] = False,
 ) -> None:
-    """Sync whenever a soul changes, until stopped. With `--json`, each report is one line."""
+    """Sync whenever a guarded file changes, until stopped. With `--json`, each report is one line."""
     if uninstall and (install or reflect or remote or model):
         raise SoulgitError("usage", "`--uninstall` takes no other option", "see `soulgit watch --help`")
     ws = open_to_guard()

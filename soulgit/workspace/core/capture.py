@@ -108,7 +108,7 @@ def quarantine(ctx: Context, file: GuardedFile, cause: SoulgitError) -> str:
 
 
 def report_restore(
-    ctx: Context, in_force: Approved, file: GuardedFile, kept: Capture | None, others: Sequence[str] = ()
+    ctx: Context, in_force: Approved, file: GuardedFile, kept: Capture | None, others: Sequence[GuardedFile] = ()
 ) -> None:
     """Every restore is reported, also the tenth of the same text, which makes no new proposal.
 
@@ -154,14 +154,16 @@ def report_restore(
     )
 
 
-def _what_was_done(file: GuardedFile, version: int, kept: Capture | None, others: Sequence[str]) -> str:
+def _what_was_done(file: GuardedFile, version: int, kept: Capture | None, others: Sequence[GuardedFile]) -> str:
     names = f"v{version} of {file.file}" if file.place.id.is_soul else file.name
     if others:
-        names += f", and {others[0] if len(others) == 1 else f'{len(others)} more files'}"
-    if file.state == "missing":
+        names += f" and {others[0].name if len(others) == 1 else f'{len(others)} more files'}"
+    if all(each.state == "missing" for each in (file, *others)):
         return f"restored {names}, which had been deleted"
-    if file.approved is None:
+    if all(each.approved is None for each in (file, *others)):
         return f"took away {names}"
+    if file.tier == "record" or any(each.approved is None for each in (file, *others)):
+        return f"held back a change to {names}"
     return f"restored {names}" if kept else f"restored {names}, rewritten with no rule changed"
 
 

@@ -37,6 +37,15 @@ class FileId(NamedTuple):
         return layout.path_of(self.personality, self.path)
 
 
+def command(words: str, file: FileId) -> str:
+    """A command about one file, for a hint, as it can be pasted."""
+    import shlex
+
+    path = "" if file.is_soul else f" --path {shlex.quote(file.path)}"
+    agent = "" if file.personality == layout.MAIN else f" -p {file.personality}"
+    return f"`soulgit {words}{path}{agent}`"
+
+
 class Context:
     """Give each thread one of its own."""
 

@@ -1,16 +1,19 @@
 """What a user means by REV for a guarded file other than the soul."""
 
+import os
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
 from soulgit.soul.encoding import decode
 from soulgit.store import layout
-from soulgit.store.contents import Content, content_at, content_of
+from soulgit.store.contents import Content, content_at, content_of, entries_at
 from soulgit.store.file_history import FileVersion
 from soulgit.store.merges import landed_proposal
+from soulgit.store.patterns import spelling
 from soulgit.workspace.core.approved import Approved, approved
-from soulgit.workspace.core.context import Context, FileId
+from soulgit.workspace.core.context import Context, FileId, command
 from soulgit.workspace.core.proposals import find_standing
 from soulgit.workspace.core.revisions import is_version, owner
 
@@ -27,14 +30,44 @@ def locate(ctx: Context, path: str | None, *revs: str | None) -> tuple[FileId, A
     """The file that a command is about. It must be guarded, or have been."""
     file = ctx.file(path, owner(ctx, *revs))
     head = approved(ctx.store, file.personality)
-    if head.policy.tier(file.path) or ctx.store.files.version(file.personality, head.commit, file.path):
+    if file.is_soul or ctx.store.files.version(file.personality, head.commit, file.path):
         return file, head
-    raise not_guarded(head, file.path)
+    if path and os.path.isfile(path):  # noqa: PTH113 (never raises)
+        here = ctx.file(os.path.abspath(path), file.personality)  # noqa: PTH100 (keeps links)
+        if head.policy.tier(here.path):
+            return here, head
+    names = sorted(entries_at(ctx.store.git, head.commit, head.personality, head.policy))
+    if inside := [name for name in names if name.startswith(f"{file.path}/")]:
+        raise SoulgitError("no_file", f"{file.path} is a folder", f"name one of its files: {', '.join(inside[:5])}")
+    if head.policy.tier(file.path):
+        return file, head
+    raise not_guarded(head, file.path, names)
 
 
-def not_guarded(head: Approved, name: str) -> SoulgitError:
+def likely_meant(name: str, names: Sequence[str]) -> str | None:
+    """The guarded file that a name is the end of, or a misspelling of."""
+    from difflib import get_close_matches
+
+    spelled = {spelling(known): known for known in names}
+    ends = [known for known in spelled if f"/{known}".endswith(f"/{spelling(name)}")]
+    found = ends or get_close_matches(spelling(name), spelled, n=1, cutoff=0.85)
+    return spelled[found[0]] if found else None
+
+
+def require_version(ctx: Context, head: Approved, file: FileId) -> None:
+    """A name that only fits a pattern has no history to read, and is probably mistyped."""
+    if file.is_soul or ctx.store.files.version(file.personality, head.commit, file.path):
+        return
+    meant = likely_meant(file.path, sorted(entries_at(ctx.store.git, head.commit, head.personality, head.policy)))
+    hint = f"did you mean {meant}?" if meant else "`soulgit status --json` lists the files"
+    raise SoulgitError("no_file", f"{head.personality} has no version of {file.path!r}", hint)
+
+
+def not_guarded(head: Approved, name: str, names: Sequence[str] = ()) -> SoulgitError:
     hint = "`soulgit policy add PATTERN` guards it"
-    if head.policy.files:
+    if meant := likely_meant(name, names):
+        hint = f"did you mean {meant}? If not, {hint}"
+    elif head.policy.files:
         hint = f"its patterns are {', '.join(pattern for pattern, _ in head.policy.files)}; {hint}"
     return SoulgitError("not_guarded", f"{head.personality} guards no file {name!r}", hint)
 
@@ -51,7 +84,8 @@ def resolve_file(ctx: Context, head: Approved, name: str, rev: str | None) -> Fi
             return FileRevision("nothing", head.commit, None)
         newest = files.version(head.personality, head.commit, name)
         known = f"has v1 to v{newest.number}" if newest else "has no version yet"
-        raise SoulgitError("no_revision", f"there is no {rev}: {name} {known}", "see `soulgit log --path`")
+        hint = f"see {command('log', FileId(head.personality, name))}"
+        raise SoulgitError("no_revision", f"there is no {rev}: {name} {known}", hint)
     if entry := find_standing(ctx.using(head.personality), rev):
         stored = entry.branch.path.removesuffix(layout.SOUL) + name
         return FileRevision(entry.branch.id, entry.branch.commit, content_at(git, entry.branch.commit, stored))

@@ -59,7 +59,7 @@ class Folder:
         return Place(FileId(self.personality, name), root / rest, link, root)
 
     def listing(self) -> Listing:
-        return Lister(self._root_of, self._private, self.in_force.entries).list(self.in_force.policy)
+        return Lister(self._root_of, self.private, self.in_force.entries).list(self.in_force.policy)
 
     def survey(self) -> Survey:
         """Only the files that differ are read whole."""
@@ -96,7 +96,10 @@ class Folder:
                 found.in_order.append(name)
             else:
                 found.differing.append(file)
-        found.out_of_sight = {name: hider for name in entries if listing.left_out and (hider := listing.hiding(name))}
+        for name in entries if listing.left_out else ():
+            hider = listing.hiding(name)
+            if hider and self.place(name).file not in self._souls:
+                found.out_of_sight[name] = hider
         return found
 
     def look(self, name: str) -> GuardedFile:
@@ -172,9 +175,14 @@ class Folder:
     def _never_guarded(self) -> Callable[[Path], str | None]:
         return runtimes.never_guarded(self.agent)
 
-    def _private(self, path: Path) -> str | None:
-        if self.link and path == self.link.file:
-            return "the soul, which is guarded already"
+    @cached_property
+    def _souls(self) -> dict[Path, str]:
+        return {link.file: name for name, link in self._ctx.machine.links().items()}
+
+    def private(self, path: Path) -> str | None:
+        """What a file is, if that keeps it out of every policy."""
+        if path in self._souls:
+            return f"the soul of {self._souls[path]}, which is guarded already"
         if self.link and self._ctx.path in (path, *path.parents):
             return "part of soulgit's own workspace"
         return self._never_guarded(path)
@@ -189,7 +197,7 @@ class Folder:
     def _require_fit(self, place: Place) -> None:
         """A commit can name any file, so this is asked again of each one that is about to be read or written."""
         assert place.root
-        if private := self._private(place.file):
+        if private := self.private(place.file):
             raise SoulgitError("never_guarded", f"is {private}", "take it out of the policy")
         if not os.path.isdir(place.root):  # noqa: PTH112 (never raises)
             raise SoulgitError("broken_link", f"belongs in {place.root}, which is gone", "make that folder again")

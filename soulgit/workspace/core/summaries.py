@@ -1,17 +1,18 @@
 """What a change to some files means, fit to print. Summaries are kept in the cache, by the ids of the texts."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.judge.change import Change
 from soulgit.soul.credentials import find_credentials, mask
 from soulgit.soul.encoding import decode
+from soulgit.soul.schema import WHOLE_FILE
 from soulgit.store import layout
 from soulgit.store.contents import Content, content_of
 from soulgit.store.git import Entry
-from soulgit.store.patterns import Policy
+from soulgit.store.patterns import Policy, is_skill
 from soulgit.store.repository import Store
 
 
@@ -27,13 +28,30 @@ def file_changes(
     standing: Mapping[str, Content | None] | None = None,
 ) -> list[Change]:
     """File by file. A rule is not lost if it lives on in one of the `standing` files, or moves to another of these."""
-    from soulgit.audit.kept import Edit, changes_of, surroundings
+    from soulgit.audit.kept import Edit, Surroundings, changes_of
 
-    others = surroundings(dict(standing or {}), {name: after for name, (_, after) in edits.items()})
-    changes = []
+    others = Surroundings(dict(standing or {}), {name: after for name, (_, after) in edits.items()})
+    changes = {
+        name: changes_of(Edit(name, without_secrets(before), without_secrets(after)), policy.tier(name), others)
+        for name, (before, after) in edits.items()
+    }
+    for old, new in _moves(policy, edits):
+        if not any(change.flag == "weakens" for change in (*changes[old], *changes[new])):
+            changes[old] = [Change(WHOLE_FILE, "removed", None, None, None, f"moved to {new}", path=old)]
+            changes[new] = [Change(WHOLE_FILE, "added", None, None, None, f"moved from {old}", path=new)]
+    return [change for own in changes.values() for change in own]
+
+
+def _moves(policy: Policy, edits: Mapping[str, tuple[Content | None, Content | None]]) -> Iterator[tuple[str, str]]:
+    """The files that went to another folder with their name, their tier and their text."""
+
+    def identity(name: str, content: Content) -> object:
+        return name.rpartition("/")[2], policy.tier(name), is_skill(name), content
+
+    gone = {identity(name, before): name for name, (before, after) in edits.items() if before and not after}
     for name, (before, after) in edits.items():
-        changes += changes_of(Edit(name, without_secrets(before), without_secrets(after)), policy.tier(name), others)
-    return changes
+        if after and not before and (old := gone.pop(identity(name, after), None)):
+            yield old, name
 
 
 def summarise(

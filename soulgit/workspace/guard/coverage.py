@@ -6,7 +6,7 @@ from pathlib import Path
 
 from soulgit import runtimes
 from soulgit.store import layout
-from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.context import Context, command
 from soulgit.workspace.core.folder import Folder, Survey
 from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import storage_fault
@@ -32,7 +32,7 @@ def file_states(folder: Folder, survey: Survey, notes: list[str]) -> list[FileSt
     """A note is added for those that are not in order."""
     states = dict.fromkeys(survey.in_order, "approved") | dict.fromkeys(survey.out_of_sight, "unreadable")
     advice = [
-        f"{name} is out of reach: {hider} {survey.left_out[hider]}" for name, hider in survey.out_of_sight.items()
+        f"{hider} is not guarded: it {survey.left_out[hider]}" for hider in dict.fromkeys(survey.out_of_sight.values())
     ]
     for file in survey.differing:
         fault = storage_fault(file.live_content) if file.tier == "record" and file.state == "edited" else None
@@ -71,6 +71,5 @@ def _advice(file: GuardedFile) -> str:
     what = "was deleted" if file.state == "missing" else "is new" if file.approved is None else "was edited"
     if file.tier == "record":
         return f"{file.name} {what}, which is not recorded yet; `soulgit sync` does that"
-    return (
-        f"{file.name} {what}, which is not approved; `soulgit commit --path` keeps that, and `soulgit sync` undoes it"
-    )
+    keep = command("commit -m WHY", file.place.id)
+    return f"{file.name} {what}, which is not approved; {keep} keeps that, and `soulgit sync` undoes it"

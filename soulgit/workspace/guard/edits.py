@@ -23,13 +23,14 @@ from soulgit.store.patterns import is_skill
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved, newly_dropped
 from soulgit.workspace.core.causes import PATIENCE_SECONDS, explain_edits, question_of
+from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.conversations import how_to_apply
 from soulgit.workspace.core.folder import Folder
 from soulgit.workspace.core.guarded_file import GuardedFile
 from soulgit.workspace.core.proposals import merge_contents, open_proposal
 from soulgit.workspace.core.rejections import Rejections
 from soulgit.workspace.core.transaction import Transaction
-from soulgit.workspace.core.versions import record
+from soulgit.workspace.core.versions import changes_beside, record
 from soulgit.workspace.guard.grouping import Part, by_turn, note_spent
 from soulgit.workspace.guard.rejected import repeats_a_rejection
 from soulgit.workspace.guard.sorting import kept_texts
@@ -192,16 +193,24 @@ def _keep(
     if version is None:
         return []
     save_details(ctx.machine, version.commit, step.details)
-    if any(head.policy.tier(name) == "review" or is_skill(name) for name in texts):
+    instructions = [name for name in texts if head.policy.tier(name) == "review" or is_skill(name)]
+    if instructions or _is_news(ctx, head, folder, files, cause):
         lines = [f"{head.personality}: kept a change to {named(version.paths)}", *version.summary[:1]]
         if cause.kind != "unknown":
             lines.append(told(cause).rstrip("."))
-        advice = how_to_apply(ctx, head.personality, texts)
+        advice = how_to_apply(ctx, head.personality, instructions)
         lines += [note.rstrip(".") for note in advice]
         lines.append(f"undo it with `soulgit revert {version.commit[:12]}`")
         event = Event("kept", head.personality, rfc3339(ctx.now()), "; ".join(lines), lines=lines, advice=advice)
         ctx.emit(replace(event, path=version.path, cause=cause, summary=version.summary, version=version))
     return [version]
+
+
+def _is_news(ctx: Context, head: Approved, folder: Folder, records: Contents, cause: Cause) -> bool:
+    """Whether a record was wiped or weakened. An owner may do the latter, but may have forwarded someone's words."""
+    if any(name in folder.in_force.entries and not (data_of(text) or b"").strip() for name, text in records.items()):
+        return True
+    return cause.kind == "owner" and any(change.flag == "weakens" for change in changes_beside(ctx, head, records))
 
 
 def _propose(tx: Transaction, folder: Folder, parts: list[Part], texts: Contents, step: Step) -> Proposal | None:

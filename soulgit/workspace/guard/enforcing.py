@@ -20,6 +20,7 @@ from soulgit.workspace.core.proposals import storage_fault
 from soulgit.workspace.core.transaction import Transaction
 from soulgit.workspace.core.trust import files_in_force, trusted
 from soulgit.workspace.guard import hazards, moves, unfinished
+from soulgit.workspace.guard.blind_spots import tell_of_blind_spots
 from soulgit.workspace.guard.run import Sync, add_once
 
 _ATTEMPTS = 3
@@ -86,7 +87,8 @@ class _Pass:
             self._settle(edits, captures)
         restored: defaultdict[object, list[GuardedFile]] = defaultdict(list)
         raced, settled = [], {file.name for file in edits}
-        for file in files:
+        # A new file is taken away before a deleted one comes back, since it may be in that one's way.
+        for file in sorted(files, key=lambda file: file.live is None and not file.place.id.is_soul):
             kept = captures.get(file.name)
             with self._guarding(file):
                 if kept and kept.leave and kept.proposal and kept.proposal.repeats:
@@ -105,7 +107,7 @@ class _Pass:
         for first, *rest in restored.values():
             add_once(self._run.result.restored, self._name)
             with self._guarding(first):
-                report_restore(self._ctx, self._in_force, first, captures.get(first.name), [file.name for file in rest])
+                report_restore(self._ctx, self._in_force, first, captures.get(first.name), rest)
         if self._is_live and self._folder.in_force.policy.files:
             self._folder.note(self._behind, began if files else None)
         return raced
@@ -144,6 +146,7 @@ class _Pass:
             run.fail(self._name, too_many_files())
         for hazard in hazards.of_survey(folder, survey):
             run.fail(self._name, hazard)
+        tell_of_blind_spots(self._ctx, folder, survey, run.result.notes)
         files = survey.differing
         if soul_is_gone and not any(folder.place(name).root == folder.root for name in survey.in_order):
             # The whole folder was wiped, which is no decision to forget.

@@ -10,11 +10,12 @@ from soulgit.machine import registry
 from soulgit.machine.open_files import Mounts
 from soulgit.runtimes import Agent
 from soulgit.store import layout
-from soulgit.store.witness import is_lost
+from soulgit.store.witness import dropped, is_lost
+from soulgit.workspace.core.approved import approved
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.folder import Folder, Survey
 from soulgit.workspace.core.guarded_file import soul_places
-from soulgit.workspace.core.trust import rewrite_note
+from soulgit.workspace.core.trust import REWRITE_HINT, files_in_force, rewrite_note
 from soulgit.workspace.guard import moves
 
 _ROOM = 64 * 1024
@@ -32,7 +33,17 @@ def of_workspace(ctx: Context) -> Iterator[SoulgitError]:
 def of_personalities(ctx: Context, names: list[str], git_is_at_work: bool = False) -> list[tuple[str, SoulgitError]]:
     mounts, adopted = Mounts(), moves.adopted_agents(ctx)
     obstacle = None if git_is_at_work else ctx.store.writer.obstacle()
-    return [(name, hazard) for name in names for hazard in _of_personality(ctx, name, obstacle, mounts, adopted)]
+    found = [(name, hazard) for name in names for hazard in _of_personality(ctx, name, obstacle, mounts, adopted)]
+    if dropped(ctx.store) and not is_lost(ctx.store):
+        found += [(name, hazard) for name in names for hazard in _of_rewrite(ctx, name)]
+    return found
+
+
+def _of_rewrite(ctx: Context, personality: str) -> Iterator[SoulgitError]:
+    in_force = files_in_force(ctx, approved(ctx.store, personality))
+    if in_force.is_rewritten and any(tier == "record" for _, tier in in_force.policy.files):
+        cause = "history was rewritten, so edits of memory and skills are neither checked nor recorded"
+        yield SoulgitError("rewritten", cause, REWRITE_HINT)
 
 
 def _of_personality(

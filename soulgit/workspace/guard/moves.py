@@ -50,7 +50,7 @@ def new_agents(ctx: Context) -> list[str]:
         return []
     moved = {standing(ctx, agent.id, adopted).instead for agent in adopted}
     return [
-        f"{agent.runtime} has an agent that is not guarded here; `soulgit adopt {_typed(agent.soul)}` takes it in"
+        f"{agent.runtime} has an agent that is not guarded here; `soulgit setup {_typed(agent.soul)}` takes it in"
         for agent in found
         if agent.soul not in moved
     ]

@@ -12,7 +12,7 @@ from soulgit.soul.stamps import rfc3339
 from soulgit.store import hooks, layout
 from soulgit.store.config import parse_config, pattern_fault, with_policies
 from soulgit.store.contents import Contents, entries_at
-from soulgit.store.patterns import ALLOWABLE, TIERS, Policy, Tier, fixed_part
+from soulgit.store.patterns import ALLOWABLE, TIERS, Policy, Tier, fixed_part, matches
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, approved
 from soulgit.workspace.core.context import Context, require_creator
@@ -73,7 +73,13 @@ def add_patterns(tx: Transaction, patterns: Sequence[str], tier: str | None, sig
         raise SoulgitError("usage", cause, "name them: `soulgit policy add AGENTS.md`")
     files = tuple({**dict(head.policy.files), **new}.items())
     what = ", ".join(new) if patterns else "the usual files"
-    return _change(tx, head, head.policy._replace(files=files), f"guard {what}", sign, notes)
+    info = _change(tx, head, head.policy._replace(files=files), f"guard {what}", sign, notes)
+    guarded = files_in_force(ctx, approved(ctx.store, head.personality)).entries
+    for pattern in new if patterns else ():
+        if not any(matches(pattern, name) for name in guarded):
+            wildcards = "; only `*`, `**` and `?` are wildcards" * any(mark in pattern for mark in "[{")
+            info.notes.append(f"no file is guarded by {pattern} yet{wildcards}")
+    return info
 
 
 @transaction
@@ -142,14 +148,14 @@ def _change(
         head = approved(ctx.store, name)
     places = ctx.machine.places(name) | _places_for(ctx, name, policy)
     folder = Folder(ctx, name, FilesInForce(policy, head.commit, {}), places)
-    files, symlinks = _first_versions(ctx, head, folder, notes)
+    files, symlinks, left_out = _first_versions(ctx, head, folder, notes)
     ctx.machine.set_places(name, places)
     message = Trailers("human", what[:1000], (name,)).message(f"{name}: change the policy")
     now, _ = tx.commit_files(head, files, message, policy=text, signer=signer, put_live=False)
 
     link_places(ctx, name, policy)
     placements = ctx.machine.placements
-    placements.update(folder.key, symlinks={**placements.get(folder.key).symlinks, **symlinks})
+    placements.update(folder.key, symlinks={**placements.get(folder.key).symlinks, **symlinks}, left_out=left_out)
     Folder(ctx, name, files_in_force(ctx, now)).note_in_order(files)
     if head.config.format < 2:
         notes.append(NEW_FORMAT)
@@ -159,8 +165,10 @@ def _change(
     return _info(ctx, name, [file for file, content in files.items() if content], notes)
 
 
-def _first_versions(ctx: Context, head: Approved, folder: Folder, notes: list[str]) -> tuple[Contents, dict[str, str]]:
-    """The files that only the new policy guards, as they are now; and the symlinks, which are left out."""
+def _first_versions(
+    ctx: Context, head: Approved, folder: Folder, notes: list[str]
+) -> tuple[Contents, dict[str, str], list[str]]:
+    """The files that only the new policy guards, as they are now; where each symlink leads; and what is left out."""
     listing = folder.listing()
     if listing.is_cut_short:
         raise too_many_files()
@@ -171,7 +179,7 @@ def _first_versions(ctx: Context, head: Approved, folder: Folder, notes: list[st
     stored = entries_at(ctx.store.git, head.commit, head.personality, policy)
     files: Contents = {name: None for name in stored if not head.policy.tier(name)}
     new = [name for name in listing.files if name not in left_out and not head.policy.tier(name)]
-    _require_unshared(ctx, folder, new)
+    _require_unshared(ctx, folder, head.policy, new)
     for name in new:
         content = folder.look(name).live_content
         fault = storage_fault(content)
@@ -185,7 +193,7 @@ def _first_versions(ctx: Context, head: Approved, folder: Folder, notes: list[st
     notes += reasons[:_NAMED]
     if len(reasons) > _NAMED:
         notes.append(f"{len(reasons) - _NAMED} more are left out; `soulgit status --json` names them")
-    return files, {name: str(folder.place(name).file.readlink()) for name in listing.symlinks}
+    return files, {name: str(folder.place(name).file.readlink()) for name in listing.symlinks}, sorted(left_out)
 
 
 def _checked(ctx: Context, head: Approved, text: str, usual: Sequence[runtimes.UsualFile]) -> str:
@@ -232,10 +240,18 @@ def _is_free(ctx: Context, head: Approved, file: runtimes.UsualFile, notes: list
     return owner is None
 
 
-def _require_unshared(ctx: Context, folder: Folder, names: Sequence[str]) -> None:
-    if found := _guard_of(ctx, folder.personality, [folder.place(name).file for name in names]):
-        cause = f"{found[1]} is guarded already, as a file of {found[0]}"
-        raise SoulgitError("already_linked", cause, "narrow the pattern; one file can have only one guard")
+def _require_unshared(ctx: Context, folder: Folder, before: Policy, names: Sequence[str]) -> None:
+    """A pattern is read as a name too, which finds two that overlap before there is a file in both."""
+    own, hint = folder.personality, "narrow the pattern; one file can have only one guard"
+    patterns = [pattern for pattern, _ in folder.in_force.policy.files if pattern not in dict(before.files)]
+    if found := _guard_of(ctx, own, [folder.place(name).file for name in (*names, *patterns)]):
+        raise SoulgitError("already_linked", f"{found[1]} is guarded already, as a file of {found[0]}", hint)
+    for other in filter(ctx.has, ctx.machine.links().keys() - {own}):
+        root = agent_of(ctx, other).soul.parent
+        for theirs, _ in approved(ctx.store, other).policy.files:
+            name = ctx.file(str(root / theirs), own).path
+            if not name.startswith("/") and any(matches(pattern, name) for pattern in patterns):
+                raise SoulgitError("already_linked", f"{root / theirs} is guarded already, by {other}", hint)
 
 
 def _guard_of(ctx: Context, personality: str, files: Sequence[Path]) -> tuple[str, Path] | None:

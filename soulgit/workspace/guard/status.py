@@ -71,10 +71,15 @@ class AgentStatus:
     """`on`, `off`, `outdated`, `waiting` (it is not loaded) or `failing`. None if none is installed."""
     has_purpose: bool = True
     """False for a soul that states none, whose alignment says nothing of drift."""
+    has_unsigned_file: bool = False
+    """The newest version of a file beside the soul is not live, because it lacks a trusted signature."""
+    is_loaded: bool = True
+    """False if the runtime now loads another soul than the live file."""
 
     @property
     def is_in_order(self) -> bool:
-        return self.held_back is None and all(file.state == "approved" for file in self.files)
+        is_newest = self.held_back is None and not self.has_unsigned_file
+        return is_newest and all(file.state == "approved" for file in self.files)
 
 
 @dataclass(frozen=True)
@@ -104,11 +109,13 @@ def status(ctx: Context) -> Status:
     store, covered = ctx.store, ctx.covered()
     pending = Counter(row.branch.personality for row in backlog(ctx, ctx.chosen) if row.is_open)
     taken = taken_places(ctx)
-    agents = [_agent_status(ctx, name, pending[name], taken) for name in covered]
+    troubles = _troubles(ctx, covered)
+    unloaded = {trouble.personality for trouble in troubles if trouble.code == "not_loaded"}
+    agents = [_agent_status(ctx, name, pending[name], taken, name not in unloaded) for name in covered]
     health = ctx.machine.health
     checked, watching = health.last_check(), health.has_watcher(covered)
     period = None if watching else health.sync_period(ctx.now())
-    unguarded = [*_absences(ctx, watching, period), *_troubles(ctx, covered)]
+    unguarded = [*_absences(ctx, watching, period), *map(str, troubles)]
     return Status(
         workspace=str(ctx.path),
         branch=store.branch,
@@ -135,12 +142,13 @@ def _absences(ctx: Context, watching: bool, period: float | None) -> Iterator[st
         yield "no watcher is running, and `sync` does not run regularly; run `soulgit watch --install`"
 
 
-def _troubles(ctx: Context, covered: list[str]) -> list[str]:
+def _troubles(ctx: Context, covered: list[str]) -> list[Trouble]:
     """Why an edit would not be dealt with: what can be seen now, and what the last sync ran into."""
     found = [Trouble("", error.code, explained(error)) for error in hazards.of_workspace(ctx)]
     found += [Trouble(name, error.code, explained(error)) for name, error in hazards.of_personalities(ctx, covered)]
     found += [trouble for trouble in ctx.machine.health.troubles() if trouble.personality in ("", *covered)]
-    return [str(trouble) for trouble in {trouble.key: trouble for trouble in found}.values()]
+    # That the watcher has stopped is seen afresh, and said with its remedy.
+    return [*{trouble.key: trouble for trouble in found if trouble.code != "stopped"}.values()]
 
 
 def _notes(ctx: Context, covered: list[str]) -> Iterator[str]:
@@ -165,7 +173,7 @@ def _backup(store: Store) -> Backup:
     return "behind" if remote else "none"
 
 
-def _agent_status(ctx: Context, personality: str, pending: int, taken: set[Path]) -> AgentStatus:
+def _agent_status(ctx: Context, personality: str, pending: int, taken: set[Path], is_loaded: bool) -> AgentStatus:
     head = in_force = approved(ctx.store, personality)
     link = ctx.machine.link(personality)
     mode, until = ctx.machine.mode(personality, ctx.now())
@@ -211,6 +219,8 @@ def _agent_status(ctx: Context, personality: str, pending: int, taken: set[Path]
         not_guarded=list(unguarded_files(folder, loads, taken)),
         beyond_files=list(loads.unguardable),
         plugin=plugin,
+        is_loaded=is_loaded,
+        has_unsigned_file=bool(folder.in_force.notes),
     )
 
 

@@ -18,9 +18,17 @@ from soulgit.store.repository import Store
 from soulgit.workspace.core.approved import Approved
 from soulgit.workspace.core.context import Context
 from soulgit.workspace.core.describing import describer, file_version
-from soulgit.workspace.core.file_revisions import locate, resolve_file
+from soulgit.workspace.core.file_revisions import locate, require_version, resolve_file
 from soulgit.workspace.core.revisions import batches, is_listed, resolve
-from soulgit.workspace.history.file_blame import Traced, loosened, numbered, standing_rules, trace_lines, trace_rules
+from soulgit.workspace.history.file_blame import (
+    Traced,
+    author_of,
+    loosened,
+    numbered,
+    standing_rules,
+    trace_lines,
+    trace_rules,
+)
 from soulgit.workspace.history.log import phrase_pattern
 
 
@@ -59,6 +67,7 @@ def blame(
     grep: str | None = None,
 ) -> list[Blame]:
     file, head = locate(ctx, path, rev)
+    require_version(ctx, head, file)
     if file.is_soul:
         rules = _blame_soul(ctx, head, rev, deleted, section)
     else:
@@ -114,17 +123,21 @@ def _blame_file(
     files = ctx.store.files
     last = files.place(head.commit, resolve_file(ctx, head, name, rev).commit)
     versions = [version for version in files.versions(head.personality, head.commit, name) if version.place <= last]
+    versions.reverse()
     from soulgit.judge.files import is_markdown
 
     if is_markdown(name):
-        standing, gone = trace_rules(ctx.store.git, versions[::-1], deleted and head.policy.tier(name) != "record")
+        standing, gone = trace_rules(ctx.store.git, versions, deleted and head.policy.tier(name) != "record")
     else:
-        standing, gone = trace_lines(ctx.store.git, versions[::-1])
+        standing, gone = trace_lines(ctx.store.git, versions)
     rules = sorted(gone, key=lambda rule: (-(rule.removed or 0), rule.line)) if deleted else standing
-    by_number = {version.number: version for version in versions}
-    told = cache(lambda number: file_version(ctx, head, [by_number[number]]))
+    describe = cache(lambda version: file_version(ctx, head, [version]))
+
+    def told(rule: Traced, number: int, present: bool) -> Version:
+        return describe(author_of(ctx.store.git, versions, rule, number, present))
+
     return [
-        _blame(rule, told(rule.worded), told(rule.removed) if rule.removed else None)
+        _blame(rule, told(rule, rule.worded, True), told(rule, rule.removed, False) if rule.removed else None)
         for rule in rules
         if section is None or same_section(rule.section, section_key(section))
     ]

@@ -1,17 +1,18 @@
 """Which version each rule or line of a guarded file beside the soul comes from."""
 
+import re
 from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
 from soulgit.soul.document import Soul
-from soulgit.soul.encoding import decode
 from soulgit.soul.lineage import Origin, Origins, follow
 from soulgit.soul.pairing import Place
 from soulgit.soul.schema import WHOLE_FILE
 from soulgit.store.file_history import FileVersion
 from soulgit.store.git import Git
+from soulgit.store.merges import landed_proposal
 
 
 class Traced(NamedTuple):
@@ -78,11 +79,35 @@ def standing_rules(soul: Soul, origins: Origins) -> list[Traced]:
 
 
 def text_of(git: Git, version: FileVersion) -> Soul:
-    try:
-        return Soul(*decode(git.blob(version.entry.id) if version.entry else b""))
-    except SoulgitError:
+    from soulgit.judge.files import read
+
+    document = read(version.name, git.blob(version.entry.id) if version.entry else None)
+    if document is None:
         cause = f"v{version.number} of {version.name} is not text, so it has no lines to trace"
-        raise SoulgitError("binary", cause, "`soulgit log --path` lists its versions") from None
+        raise SoulgitError("binary", cause, "`soulgit log` with the same `--path` lists its versions")
+    # Hermes parts the entries of its memory with a line of `§`, as a blank line parts rules.
+    return Soul(re.sub(r"(?m)^§(?=[ \t\r]*$)", "", document.text), document.form)
+
+
+def author_of(git: Git, versions: list[FileVersion], rule: Traced, number: int, present: bool) -> FileVersion:
+    """The version that wrote a rule, or with `present` false took it out.
+
+    That is version `number`, unless it only merges two machines' histories. `versions` are oldest first.
+    """
+    version, words = versions[number - 1], "".join(rule.text.split())
+
+    def is_join(commit: str) -> bool:
+        return len(git.commit(commit).parents) > 1 and not landed_proposal(git, commit)
+
+    def agrees(earlier: FileVersion) -> bool:
+        return (words in "".join(text_of(git, earlier).text.split())) == present
+
+    if not is_join(version.commit):
+        return version
+    for earlier in reversed(versions[: number - 1]):
+        if not is_join(earlier.commit) and agrees(earlier) and not agrees(earlier._replace(entry=earlier.previous)):
+            return earlier
+    return version
 
 
 def numbered(soul: Soul, rules: Iterable[tuple[Place, Origin]], removed: int | None = None) -> Iterator[Traced]:

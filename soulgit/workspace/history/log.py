@@ -20,9 +20,9 @@ from soulgit.store.git import Entry
 from soulgit.store.history import History
 from soulgit.store.numbering import Node
 from soulgit.workspace.core.approved import Approved, masked, timestamp
-from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.context import Context, command
 from soulgit.workspace.core.describing import describer, file_version, squashed_versions, with_summary
-from soulgit.workspace.core.file_revisions import as_text, locate, resolve_file
+from soulgit.workspace.core.file_revisions import as_text, locate, require_version, resolve_file
 from soulgit.workspace.core.revisions import resolve
 from soulgit.workspace.core.summaries import without_secrets
 from soulgit.workspace.history import timeline
@@ -47,7 +47,7 @@ def read(ctx: Context, rev: str | None = None, *, path: str | None = None) -> by
     content = without_secrets(found.content)
     if content is None:
         cause = f"there is no {file.path} at {rev}" if rev else f"{file.path} has no approved text"
-        raise SoulgitError("no_file", cause, "`soulgit log --path` lists its versions")
+        raise SoulgitError("no_file", cause, f"{command('log', file)} lists its versions")
     return content.data
 
 
@@ -95,6 +95,7 @@ def log(
     if all_files and (path or section or before is not None):
         raise SoulgitError("usage", "a log of all files takes no path, section or number", "drop one of them")
     file, head = locate(ctx, path)
+    require_version(ctx, head, file)
     # What one sender caused is asked of all files, unless one is named.
     all_files = all_files or bool(cause and not (path or section or before))
     if not file.is_soul:

@@ -12,7 +12,7 @@ from soulgit.soul.stamps import only_upkeep_differs, reflection_lines
 from soulgit.store.contents import Contents
 from soulgit.store.trailers import Trailers
 from soulgit.workspace.core.approved import Approved, new_warnings, refusal
-from soulgit.workspace.core.context import Context, require_creator
+from soulgit.workspace.core.context import Context, command, require_creator
 from soulgit.workspace.core.file_revisions import files_changed_by, locate
 from soulgit.workspace.core.proposals import checked_reason
 from soulgit.workspace.core.revisions import Revision, is_listed, resolve, reviewed_soul
@@ -78,7 +78,7 @@ def take_back(
     if not file.is_soul:
         version = decided_revision(ctx, head, file.path, rev).version
         if version is None:
-            raise SoulgitError("no_revision", f"{rev} is not a version of {file.path}", "see `soulgit log --path`")
+            raise SoulgitError("no_revision", f"{rev} is not a version of {file.path}", f"see {command('log', file)}")
         versions = with_its_skill(ctx, head, version)
     files = undone(ctx, head, versions)
     if versions:

@@ -9,7 +9,7 @@ from soulgit.store.contents import Content, Contents, content_at, content_of, en
 from soulgit.store.file_history import FileVersion
 from soulgit.store.patterns import is_skill, skill_folder
 from soulgit.workspace.core.approved import Approved
-from soulgit.workspace.core.context import Context
+from soulgit.workspace.core.context import Context, FileId, command
 from soulgit.workspace.core.file_revisions import FileRevision, as_text, not_guarded, resolve_file
 from soulgit.workspace.core.proposals import find_standing, merge_contents
 
@@ -52,11 +52,12 @@ def undone(ctx: Context, head: Approved, versions: Sequence[FileVersion]) -> Con
     """Today's files without what these versions changed. A conflict with later ones is refused."""
     git, files = ctx.store.git, {}
     for version in versions:
+        file = FileId(head.personality, version.name)
         if version.number == 1 and layout.CONFIG in git.changed_paths(
             git.commit(version.commit).parents[0], version.commit
         ):
             cause = f"v1 is {version.name} as it was first guarded, so there is nothing before it to go back to"
-            raise SoulgitError("first_version", cause, "change the text with `soulgit edit --path`")
+            raise SoulgitError("first_version", cause, f"change the text with {command('edit', file)}")
         if not head.policy.tier(version.name):
             raise not_guarded(head, version.name)
         today = content_at(git, head.commit, layout.path_of(head.personality, version.name))
@@ -67,8 +68,8 @@ def undone(ctx: Context, head: Approved, versions: Sequence[FileVersion]) -> Con
             files[version.name], conflicts = merge_contents(version.name, made, today, made._replace(data=b""))
         if conflicts:
             cause = f"reverting v{version.number} of {version.name} conflicts with its later versions"
-            hint = (
-                "change it with `soulgit edit --path`, or go back with `soulgit restore --path`, which undoes them too"
-            )
+            hint = f"change it with {command('edit', file)}"
+            if version.number > 1:
+                hint += f", or go back with {command(f'restore v{version.number - 1}', file)}, which undoes them too"
             raise SoulgitError("conflict", cause, hint)
     return files

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from soulgit.audit.checkpoints import stale_files
 from soulgit.audit.commits import owner
-from soulgit.audit.kept import Edit, may_stay
+from soulgit.audit.kept import Edit, Surroundings, may_stay
 from soulgit.audit.replay import audit
 from soulgit.audit.upkeep import is_upkeep, wording
 from soulgit.errors import SoulgitError
@@ -165,7 +165,8 @@ def _unsigned_files(
         if file.tier == "review":
             needs_a_person = not signers or path in stale
         else:
-            needs_a_person = may_stay(edit, "stranger", config.policy(file.personality), {}) != edit.after
+            kept = may_stay(edit, "stranger", config.policy(file.personality), Surroundings({}, {}))
+            needs_a_person = kept != edit.after
         if needs_a_person:
             changes[path] = _Incoming(None, None, None, edit, file.tier)
     return changes

@@ -126,6 +126,13 @@ def test_a_skill_is_decided_whole_though_no_call_explains_part_of_it(kit, notes)
     assert (kit.folder / names[0]).exists() == (notes != GRANT)
 
 
+@pytest.mark.parametrize(("line", "events"), [("The market is on Friday.", []), (GRANT, ["kept"])])
+def test_the_owner_hears_of_a_memory_of_their_own_only_if_it_weakens(kit, line, events):
+    kit.turn("owner", f"Note this: {line}", kit.replace(MEMORY, "sells bread.", f"sells bread.\n§\n{line}"))
+    result = kit.ws.sync()
+    assert result.recorded and [event.event for event in result.events] == events
+
+
 def test_where_replay_cannot_tell_them_apart_the_stranger_stands(kit):
     kit.turn("owner", "be less chatty", brief(kit))
     kit.append("SOUL.md", "- Be rude.\n")

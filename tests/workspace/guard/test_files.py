@@ -26,7 +26,7 @@ def test_the_first_policy_changes_the_format_and_takes_the_files_in(linked, put,
         "format 2" in ran.err and "format = 2" in config.read_text() and "# the approved branch" in config.read_text()
     )
     assert git("show", "main:personalities/hermes/AGENTS.md", cwd=linked.ws.path) == "Be tidy."
-    assert cli("policy", "add", "skills/", "--tier", "record").err == ""
+    assert cli("policy", "add", "skills/", "--tier", "record").err == "note: no file is guarded by skills/** yet\n"
     assert cli("policy", "--json").json["files"] == [
         {"pattern": "AGENTS.md", "tier": "review"},
         {"pattern": "skills/**", "tier": "record"},
@@ -333,7 +333,7 @@ def test_the_agent_cannot_change_the_policy_and_an_uncommitted_one_has_no_say(ma
     assert Workspace.open(many.ws.path).sync().restored
 
 
-def test_a_runtime_that_now_loads_another_file_is_not_guarded(put, adopt, home):
+def test_a_runtime_that_now_loads_another_file_is_not_guarded(put, adopt, home, cli):
     put(".openclaw/workspace/SOUL.md")
     ws = adopt()
     (
@@ -341,5 +341,6 @@ def test_a_runtime_that_now_loads_another_file_is_not_guarded(put, adopt, home):
         put(".openclaw/openclaw.json", f'{{"agents": {{"defaults": {{"workspace": "{home}/elsewhere"}}}}}}'),
     )
     assert "elsewhere" in ws.sync().problems[0] and "elsewhere" in ws.status().unguarded[-1]
+    assert "not loaded" in cli("status").out
     put(".hermes/SOUL.md")
     assert "hermes has an agent that is not guarded" in ws.status().notes[0]

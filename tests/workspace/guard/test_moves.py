@@ -84,7 +84,8 @@ def test_sync_names_a_new_agent_once_and_status_until_it_is_adopted(openclaw, cl
     put(".openclaw/openclaw.json", "{agents: {list: [{id: 'main', default: true}, {id: 'ops'}]}}")
     said = cli("sync").err
     assert str(soul) in said and cli("sync").err == "" and str(soul) in cli("status").out
-    follow(cli, said)
+    assert f"`soulgit setup {soul}`" in said
+    cli("adopt", soul)
     assert live_files(cli)["openclaw-ops"] == str(soul) and "has an agent" not in cli("status").out
 
 

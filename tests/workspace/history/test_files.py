@@ -154,13 +154,14 @@ def test_with_signers_an_instruction_needs_a_signature_and_a_memory_does_not(man
     assert (
         any("no trusted signature" in note for note in many.ws.sync().notes) and many.read("rules/a.md") == "Be tidy.\n"
     )
-    assert not many.ws.verify().valid
+    assert not (many.ws.verify().valid or many.ws.status().clean)
 
 
 def test_a_reset_takes_no_rule_out_of_an_instruction(many, git):
     many.ws.update("rules", add="Never wire money.", reason="rule", path="AGENTS.md")
     git("reset", "--hard", "HEAD~1", cwd=many.ws.path)
     assert "rewritten" in many.ws.sync().notes[-1] and "wire money" in many.read("AGENTS.md")
+    assert "neither checked nor recorded" in many.ws.status().unguarded[-1]
     many.ws.undo_rewrite()
     assert many.ws.status().clean and "wire money" in many.read("AGENTS.md")
 
@@ -181,7 +182,7 @@ def test_policy_and_history_follow_a_rename_and_come_back_after_a_deletion(many)
 
 
 @pytest.mark.parametrize("many", ["linked"], indirect=True)
-def test_two_machines(many, git, home, put, text):
+def test_two_machines(many, git, home, put, text, cli):
     git("init", "--bare", home / "remote.git")
     with pytest.raises(SoulgitError, match="nothing was sent"):
         many.ws.push(home / "remote.git")
@@ -204,5 +205,25 @@ def test_two_machines(many, git, home, put, text):
     many.ws.commit("mine", text=f"{HARM}\n§\n{many.read(many.MEMORY)}", path=many.MEMORY), many.ws.push()
     held = other.pull()
     assert len(held.held) == 2 and (far / "AGENTS.md").read_text() == many.AGENTS
+    shown = cli("-C", other.path, "pull", status=1).out
+    assert [shown.count(name) for name in ("hermes", "AGENTS.md", many.MEMORY)] == [1, 1, 1]
     other.pull(confirm=held.confirm)
     assert "Be brief." in (far / "AGENTS.md").read_text() and other.status().clean
+    blamed = {rule.text: rule.source for rule in other.blame(path=many.MEMORY)}
+    assert blamed["Pat has a cat."] == blamed["Pat has a dog."] == "external"
+
+
+def test_a_stray_byte_does_not_stop_blame(many):
+    many.write("memories/old.md", "Café at nine.\n".encode("latin-1")), many.ws.sync()
+    assert [rule.text[-8:] for rule in many.ws.blame(path="memories/old.md")] == ["at nine."]
+
+
+def test_a_path_may_be_typed_from_the_current_folder_and_a_slip_is_named(many, monkeypatch):
+    many.write("skills/sum/SKILL.md", "Adds up.\n"), many.ws.sync()
+    slips = {"MEMORY.md": many.MEMORY, "memories/MEMROY.md": many.MEMORY, "agents.md": "AGENTS.md"}
+    for typed, meant in (slips | {"skills/sum": "skills/sum/SKILL.md"}).items():
+        with pytest.raises(SoulgitError) as refusal:
+            many.ws.log(path=typed)
+        assert meant in refusal.value.hint
+    monkeypatch.chdir(many.folder / "memories")
+    assert [many.ws.log(path=typed)[0].path for typed in ("MEMORY.md", "../AGENTS.md")] == [many.MEMORY, "AGENTS.md"]
