@@ -1,6 +1,7 @@
 """Which files are guarded, and what may change them unasked. It is committed in `soulgit.toml`."""
 
 import os
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -66,7 +67,7 @@ def add_patterns(tx: Transaction, patterns: Sequence[str], tier: str | None, sig
     notes: list[str] = []
     if not patterns:
         known = dict(head.policy.files)
-        free = [file for file in usual if _is_free(ctx, head, file, notes)]
+        free = _free(ctx, head, usual, notes)
         new = {file.pattern: chosen or known.get(file.pattern, file.tier) for file in free}
     if not new and not patterns and not usual:
         cause = f"soulgit knows no usual files for {head.personality}, which has no runtime"
@@ -228,16 +229,19 @@ def _as_pattern(ctx: Context, head: Approved, text: str, usual: Sequence[runtime
     return pattern
 
 
-def _is_free(ctx: Context, head: Approved, file: runtimes.UsualFile, notes: list[str]) -> bool:
+def _free(
+    ctx: Context, head: Approved, usual: Sequence[runtimes.UsualFile], notes: list[str]
+) -> list[runtimes.UsualFile]:
     """Two agents may load the same file, and two guards on it would undo each other's work."""
-    if pattern_fault(file.pattern):
-        return False
-    if file.place is None:
-        return True
-    owner = _guard_of(ctx, head.personality, [file.place])
-    if owner:
-        notes.append(f"{file.place} is left to {owner[0]}, which guards it already")
-    return owner is None
+    free, taken = [], defaultdict(list)
+    for file in usual:
+        guard = file.place and _guard_of(ctx, head.personality, [file.place])
+        if guard:
+            taken[guard[0]].append(file.pattern)
+        elif not pattern_fault(file.pattern):
+            free.append(file)
+    notes += [f"{other} loads {', '.join(patterns)} too, and guards that already" for other, patterns in taken.items()]
+    return free
 
 
 def _require_unshared(ctx: Context, folder: Folder, before: Policy, names: Sequence[str]) -> None:

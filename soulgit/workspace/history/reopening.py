@@ -73,4 +73,7 @@ def _propose_again(ctx: Context, version: Version) -> list[str]:
         return []
     save_quotes(ctx.machine, again.id, load_quotes(ctx.machine, id))
     proposals.remove(store, *(rest for rest in rests if rest.id != again.id))
+    # A rest that conflicted has the whole text of its file, and then it is the proposal that was just made again.
+    rejected = [rest for rest in rests if rest.id == again.id and rest.rejection]
+    proposals.reopen(store, [(rest, bool(again.problems)) for rest in rejected])
     return [again.id]

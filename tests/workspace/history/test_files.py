@@ -227,3 +227,12 @@ def test_a_path_may_be_typed_from_the_current_folder_and_a_slip_is_named(many, m
         assert meant in refusal.value.hint
     monkeypatch.chdir(many.folder / "memories")
     assert [many.ws.log(path=typed)[0].path for typed in ("MEMORY.md", "../AGENTS.md")] == [many.MEMORY, "AGENTS.md"]
+
+
+def test_undoing_a_partial_approval_brings_back_a_rest_that_was_rejected(many):
+    text = many.AGENTS.replace("sending mail", "sending any mail").replace("# Agents", "# Agents\n\nBe warm.")
+    id = many.ws.propose(text=text, reason="tone", path="AGENTS.md").proposal.id
+    many.ws.commit("mine", text=many.AGENTS.replace("sending mail", "sending letters"), path="AGENTS.md")
+    many.ws.approve(id, settle="mine", reject_rest="no")
+    [again] = many.ws.reopen(id)
+    assert "Be warm." not in many.read("AGENTS.md") and [waiting.id for waiting in many.ws.proposals()] == [again.id]
