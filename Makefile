@@ -3,6 +3,8 @@ VENV ?= .venv
 # The release that the entailment figures were measured with.
 TORCH ?= 2.13.0
 BIN := $(VENV)/bin
+# The tests start soulgit many times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-real test-openclaw test-claude-code lint format docs bench
 
