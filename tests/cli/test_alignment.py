@@ -34,6 +34,7 @@ def test_since_and_a_new_genesis_move_the_start(drifted, cli):
     drifted.set_genesis("Sell loans to banks.", reason="x")
     drift = drifted.drift()
     assert (len(drift.history), drift.costliest, drift.comparison.changes) == (6, [], [])
+    assert "starting point was set anew in v6" in cli("alignment").out
 
 
 def test_fail_under_judges_either_score_today(ws, cli):

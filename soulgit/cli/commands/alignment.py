@@ -54,6 +54,8 @@ def _lines(drift: "Drift") -> Iterator[Line]:
     today = drift.comparison.after
     yield from (*chart(drift.history, not today or today.has_purpose), [Span(SCORES_EXPLAINED, "dim")], "")
     yield from _table(list(_rows(drift.history)))
+    if starts := [f"v{entry.version}" for entry in drift.history if entry.new_genesis]:
+        yield f"The starting point was set anew in {', '.join(starts)}, so the scores on each side do not compare."
     if drift.costliest:
         yield from ("", [Span("Cost the most", "bold")])
         yield from _table(
