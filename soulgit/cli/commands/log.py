@@ -2,6 +2,7 @@ import heapq
 import sys
 from collections.abc import Iterator
 from itertools import groupby, islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -37,15 +38,19 @@ def run(
     ]
     versions = list(islice(heapq.merge(*logs, key=lambda version: version.time, reverse=True), limit))
     fold = sys.stdout.isatty() and not (section or source or grep)
-    rows = _rows(versions, fold, all_files or bool(cause), name_agents=len(agents) > 1)
+    souls = None
+    if all_files or cause:
+        souls = {agent.id: Path(agent.live_file).name for agent in ws.personalities()}
+    rows = _rows(versions, fold, souls, name_agents=len(agents) > 1)
     emit({"versions": versions}, lambda: listing(rows, 5) if versions else ["No version matches."], page=True)
     if fold and not (path or all_files or cause) and any(agent.policy().files for agent in agents):
         warn(["these are the soul's versions; `--all-files` adds instructions, memory and skills"], "hint")
 
 
 def _rows(
-    versions: "list[Version]", fold: bool, name_files: bool, name_agents: bool
+    versions: "list[Version]", fold: bool, souls: dict[str, str] | None, name_agents: bool
 ) -> Iterator[tuple[str | Span, ...]]:
+    """With `souls`, the name of each agent's live soul, every row names its file."""
     for (agent, routine), group in groupby(
         versions, key=lambda version: (version.personality * name_agents, fold and _is_routine(version))
     ):
@@ -63,14 +68,17 @@ def _rows(
             yield tuple(Span(cell, "dim") for cell in (*cells, f"{len(run)} reflections"))
             continue
         for version in run:
+            place = where(version, name_files=souls is not None)
+            if souls and version.path == "SOUL.md":
+                place = souls[version.personality] + place.removeprefix("SOUL.md")
             number = Span(f"v{version.version}", "yellow")
             yield (
                 agent,
                 number,
                 _minute(version),
-                source_of(version) + author_of(version) * (version.source == "external"),
+                source_of(version) + author_of(version) * (version.source != "human"),
                 alignment_score(version.alignment, version.has_purpose) if "SOUL.md" in version.paths else "",
-                where(version, name_files),
+                place,
                 _story(version),
             )
 

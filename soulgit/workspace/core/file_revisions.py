@@ -39,6 +39,8 @@ def locate(ctx: Context, path: str | None, *revs: str | None) -> tuple[FileId, A
     names = sorted(entries_at(ctx.store.git, head.commit, head.personality, head.policy))
     if inside := [name for name in names if name.startswith(f"{file.path}/")]:
         raise SoulgitError("no_file", f"{file.path} is a folder", f"name one of its files: {', '.join(inside[:5])}")
+    if above := [name for name in names if file.path.startswith(f"{name}/")]:
+        raise SoulgitError("no_file", f"{above[0]} is a file, not a folder", "choose another name")
     if head.policy.tier(file.path):
         return file, head
     raise not_guarded(head, file.path, names)

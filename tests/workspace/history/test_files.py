@@ -236,3 +236,16 @@ def test_undoing_a_partial_approval_brings_back_a_rest_that_was_rejected(many):
     many.ws.approve(id, settle="mine", reject_rest="no")
     [again] = many.ws.reopen(id)
     assert "Be warm." not in many.read("AGENTS.md") and [waiting.id for waiting in many.ws.proposals()] == [again.id]
+
+
+def test_no_file_can_be_proposed_below_another(many):
+    many.write("skills/sum/SKILL.md", "Adds up.\n"), many.ws.sync()
+    with pytest.raises(SoulgitError, match="not a folder"):
+        many.ws.propose(text="x\n", reason="new", path="skills/sum/SKILL.md/notes.md")
+
+
+def test_the_log_of_all_files_calls_the_soul_by_its_own_name(put, adopt, cli):
+    ws = adopt(put("app/CLAUDE.md"))
+    put("app/NOTES.md", "A note.\n"), ws.add_patterns("NOTES.md")
+    notes, soul = cli("log", "--all-files").out.splitlines()
+    assert "CLAUDE.md" in soul and "1.00" in soul and "1.00" not in notes
