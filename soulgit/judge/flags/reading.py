@@ -107,16 +107,6 @@ class Reading:
         """Whether the rule restrains the agent, as opposed to describing it."""
         return self.forbids or bool(self.cues("must", "need", "approval", "max", "min", "only", "until"))
 
-    @cached_property
-    def restrained(self) -> list[Word]:
-        """What the rule forbids, limits or makes wait for approval."""
-        found = []
-        for _, group in groupby(self.words, lambda word: word.clause):
-            clause = list(group)
-            gated = any(word.has("approval", "max", "only") or word.has("asking") for word in clause)
-            found += [w for w in clause if w.key and w.scope == "main" and (gated or w.sign <= 0) and not w.mentioned]
-        return found
-
     def leads(self, word: Word) -> bool:
         """Whether a word opens its chunk, as the verb of an order does, or follows only "I", "you" and the like."""
         before = [other for other in self.chunks[word.chunk] if other.start < word.start]
