@@ -34,6 +34,11 @@ def title(changes: Sequence[Change]) -> str:
     return _entry(_entries(changes)[0], 1) if changes else "no change"
 
 
+def gist(lines: Sequence[str]) -> list[str]:
+    """The first line of a summary, if it has any, which admits that others follow."""
+    return [first + " (and more)" * (len(lines) > 1) for first in lines[:1]]
+
+
 def _entries(changes: Sequence[Change]) -> list[list[Change]]:
     # A heading comes and goes with its rules, which say more.
     ordered = sorted(gravest_first(changes), key=lambda change: not change.flag and _text(change).startswith("#"))

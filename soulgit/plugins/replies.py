@@ -33,7 +33,7 @@ class Replies:
             return "Nothing waits for you."
         parts = []
         for proposal in proposals[:_MOST_LISTED]:
-            news = self._of_proposal(replace(proposal, summary=proposal.summary[:1]))
+            news = self._of_proposal(proposal)
             parts.append("\n".join([news.heading, *news.lines, self._answers(proposal)]))
         while len(parts) > 1 and sum(map(len, parts)) > _PAGE:
             parts.pop()
@@ -75,9 +75,9 @@ class Replies:
         for result in results:
             if result.version and result.version.proposal:
                 version = result.version
-                # With the gravest change, so that a mistyped id does not go unnoticed.
+                # With what changed, so that a mistyped id does not go unnoticed.
                 lines = [self._did("approved", version)]
-                lines += change_lines(version.summary[:1], version.paths)
+                lines += change_lines(version.summary, version.paths)
                 to_do = self._to_apply(version)  # It is soulgit's own, and may name a command.
                 lines += [*(defused(note) for note in result.notes if note not in to_do), *to_do]
                 parts.append("\n".join([*lines, f"/soul undo {self._ctx.short_id(result.version.proposal)}"]))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
+from soulgit.judge.summary import gist
 from soulgit.machine.questions import save_questions
 from soulgit.policy.cause import Cause, Explanation, Step
 from soulgit.policy.telling import reason_for, told
@@ -120,7 +121,7 @@ def report_restore(
     done = _what_was_done(file, in_force.node.number, kept, others)
     lines = [f"{in_force.personality}: {done}" + f" ({count} times now)" * (count > 1)]
     if proposal:
-        lines += proposal.summary[:1]
+        lines += gist(proposal.summary)
     if cause and cause.kind != "unknown":
         lines.append(told(cause, owners=ctx.machine.owners()).rstrip("."))
     if cause and cause.kind == "stranger" and cause.sender and not ctx.machine.owners():

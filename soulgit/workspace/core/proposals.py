@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
+from soulgit.judge.summary import gist
 from soulgit.machine.details import load_final_cause, save_attempt, save_details
 from soulgit.machine.state import Machine
 from soulgit.policy.cause import Attempt, Cause, Details
@@ -308,7 +309,7 @@ def proposal_event(ctx: Context, proposal: Proposal, origin: str) -> Event:
         rfc3339(ctx.now()),
         message,
         proposal=proposal,
-        lines=[message, *proposal.summary[:1]],
+        lines=[message, *gist(proposal.summary)],
         path=proposal.path,
         cause=proposal.cause,
         summary=proposal.summary,

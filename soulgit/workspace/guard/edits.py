@@ -7,6 +7,7 @@ from soulgit import runtimes
 from soulgit.audit.files import standing_texts
 from soulgit.audit.kept import Edit
 from soulgit.errors import SoulgitError
+from soulgit.judge.summary import gist
 from soulgit.machine.details import save_details
 from soulgit.machine.questions import save_questions
 from soulgit.policy.cause import Cause, Explanation, Step
@@ -195,7 +196,7 @@ def _keep(
     save_details(ctx.machine, version.commit, step.details)
     instructions = [name for name in texts if head.policy.tier(name) == "review" or is_skill(name)]
     if instructions or _is_news(ctx, head, folder, files, cause):
-        lines = [f"{head.personality}: kept a change to {named(version.paths)}", *version.summary[:1]]
+        lines = [f"{head.personality}: kept a change to {named(version.paths)}", *gist(version.summary)]
         if cause.kind != "unknown":
             lines.append(told(cause).rstrip("."))
         advice = how_to_apply(ctx, head.personality, instructions)

@@ -7,6 +7,7 @@ remembers which proposals it has shared with a remote. One of those that is now 
 from collections.abc import Mapping
 from dataclasses import replace
 
+from soulgit.judge.summary import gist
 from soulgit.results import Event
 from soulgit.soul.stamps import rfc3339
 from soulgit.store import layout
@@ -95,7 +96,7 @@ def dispute_event(ctx: Context, row: Row) -> Event:
     approver = f" by {proposal.decided_by.partition(' <')[0]}" if proposal.decided_by else ""
     rejection = told(proposal.rejected_by, proposal.rejection_reason)
     lines = [f"{proposal.personality}: proposal {proposal.id} was approved{approver}, and elsewhere {rejection}"]
-    lines += [*proposal.summary[:1], f"the approval stands; undo it with `soulgit revert {proposal.id}`"]
+    lines += [*gist(proposal.summary), f"the approval stands; undo it with `soulgit revert {proposal.id}`"]
     event = Event("approved", proposal.personality, rfc3339(ctx.now()), "; ".join(lines), proposal=proposal)
     return replace(event, lines=lines, path=proposal.path, summary=proposal.summary)
 

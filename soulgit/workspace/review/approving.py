@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from soulgit.errors import SoulgitError
+from soulgit.judge.summary import gist
 from soulgit.machine.details import load_details
 from soulgit.machine.quotes import load_quotes, save_quotes
 from soulgit.results import Event, Proposal, Result
@@ -244,7 +245,7 @@ def _approved_event(ctx: Context, result: Result, to_do: list[str]) -> Event:
     assert version
     lines = [
         f"{version.personality}: {version.approved_by} approved {version.proposal}",
-        *version.summary[:1],
+        *gist(version.summary),
         *(note.rstrip(".") for note in to_do),
     ]
     lines.append(f"undo it with `soulgit revert {version.commit[:12]}`")
