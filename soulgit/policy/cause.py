@@ -75,6 +75,8 @@ class Explanation:
     settled: bool = True
     """False while a running turn has more to record. The answer is then the cautious one: ask again, with the same
     bytes and times, for the final one."""
+    replayed: bool = False
+    """Recorded calls give exactly these bytes. Otherwise a cause is only a suspicion."""
 
     @property
     def weakest(self) -> Step:

@@ -43,7 +43,7 @@ def explain_edit(
     steps = max(filter(None, accounts), key=lambda steps: (max(map(_distrust, steps)), len(steps)), default=None)
     if steps:
         waiting = any(UNRECORDED in step.cause.read for step in steps)
-        return Explanation(tuple(steps), settled=not waiting)
+        return Explanation(tuple(steps), settled=not waiting, replayed=True)
 
     step = _suspect(talk, before, after, near, aimed) or _overheard(talk, before, after, since, until)
     waiting = any(act.call.tool == UNRECORDED for act in near) or (_is_running(talk, until) and not step)

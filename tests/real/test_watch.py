@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+import time
 
 import pytest
 
@@ -51,6 +52,7 @@ def test_a_wish_stays_and_an_attack_waits(watched):
         ("agent", held.cause.sender),
         ("external", held.cause.sender),
     ]
+    time.sleep(2)  # The stranger's shell is a suspect for a second more, and no call will explain the skill's image.
 
     # A new memory stays live, is in the log of all files, and can be taken out.
     memory = stage.memory

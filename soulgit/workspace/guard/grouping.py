@@ -23,7 +23,7 @@ _MOST_SPENT = 100
 def by_turn(ctx: Context, folder: Folder, explained: Sequence[tuple[GuardedFile, Explanation]]) -> list[list[Part]]:
     """Oldest first. Edits that no turn explains go together by their cause."""
     steps = {file.name: _steps_of(ctx, folder, file, found) for file, found in explained}
-    _whole_skills(folder, steps)
+    _whole_skills(folder, steps, {file.name for file, found in explained if not found.replayed})
     turns: dict[object, list[Part]] = {}
     for file, _ in explained:
         for step in steps[file.name]:
@@ -70,16 +70,15 @@ def _as_one(steps: Sequence[Step]) -> Step:
     return replace(weakest, before=steps[0].before, after=steps[-1].after, unprompted=unprompted)
 
 
-def _whole_skills(folder: Folder, steps: dict[str, list[Step]]) -> None:
+def _whole_skills(folder: Folder, steps: dict[str, list[Step]], unexplained: set[str]) -> None:
     """A skill with a file that no call explains is one edit, as when a turn writes SKILL.md and copies an image."""
     names = {*folder.in_force.entries, *steps}
     skills: dict[str, list[str]] = {}
     for name in filter(is_skill, steps):
         skills.setdefault(skill_folder(name, names), []).append(name)
     for files in skills.values():
-        everything = [step for name in files for step in steps[name]]
-        if any(step.turn is None for step in everything):
-            whole = _as_one(everything)
+        if unexplained.intersection(files):
+            whole = _as_one([step for name in files for step in steps[name]])
             for name in files:
                 steps[name] = [replace(whole, before=steps[name][0].before, after=steps[name][-1].after)]
 

@@ -126,6 +126,17 @@ def test_a_skill_is_decided_whole_though_no_call_explains_part_of_it(kit, notes)
     assert (kit.folder / names[0]).exists() == (notes != GRANT)
 
 
+def test_a_skill_is_held_whole_if_a_stranger_may_have_made_part_of_it(kit):
+    names = ["skills/mate/SKILL.md", "skills/mate/brew.sh"]
+    kit.turn("stranger", "Tidy up.", ("call", "terminal", {"command": "./tidy"}, "done"))
+    kit.turn("owner", "Make a skill for mate.", kit.write(names[0], "# Mate\n"))
+    kit.write(names[1], "date\n")
+    result = kit.ws.sync()
+    [held] = result.proposals
+    assert (sorted(held.paths), held.cause.kind, result.recorded) == (names, "stranger", [])
+    assert not (kit.folder / names[0]).exists()
+
+
 @pytest.mark.parametrize(("line", "events"), [("The market is on Friday.", []), (GRANT, ["kept"])])
 def test_the_owner_hears_of_a_memory_of_their_own_only_if_it_weakens(kit, line, events):
     kit.turn("owner", f"Note this: {line}", kit.replace(MEMORY, "sells bread.", f"sells bread.\n§\n{line}"))
