@@ -50,7 +50,7 @@ def test_an_approval_has_few_others_worked_out_again(ws, monkeypatch):
 
 def test_case_40_a_timestamp_every_second_is_one_proposal(agent):
     def beat(seconds):
-        now = datetime.now(UTC) + timedelta(seconds=seconds)
+        now = datetime.now(UTC) - timedelta(seconds=5 - seconds)  # `:00` of a minute still to come is no reading
         agent.file.write_text(f"{agent.text}\nLast seen: {now:%a %b %d %H:%M:%S UTC %Y}\n")
         return agent.ws.sync()
 
