@@ -44,6 +44,8 @@ class Server:
         host, port = _place(phone, host, port)
         self.host, self.lasts = host, bool(phone)
         self._socket = _listen(host, port)
+        # asyncio leaves this unset on a socket from `create_server`, and a page then waits 40 ms behind its headers.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         agent = Key("agent")
         creator = Key("creator") if ws.role == "creator" else None
         if phone:
