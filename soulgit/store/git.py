@@ -155,12 +155,10 @@ class Git:
         return Commit(oid, str(commit.tree_id), tuple(map(str, commit.parent_ids)), commit.commit_time, message)
 
     def committer(self, oid: str) -> str:
-        who = self._commit(oid).committer
-        return person(who.raw_name.decode(errors="replace"), who.raw_email.decode(errors="replace"))
+        return _named(self._commit(oid).committer)
 
     def author(self, oid: str) -> str:
-        who = self._commit(oid).author
-        return person(who.raw_name.decode(errors="replace"), who.raw_email.decode(errors="replace"))
+        return _named(self._commit(oid).author)
 
     def was_replayed(self, oid: str) -> bool:
         """Whether a rebase or cherry-pick made this commit from another."""
@@ -360,6 +358,10 @@ def as_git_takes(name: str, email: str) -> tuple[str, str]:
 
 def _signature(who: tuple[str, str], when: datetime) -> pygit2.Signature:
     return pygit2.Signature(who[0], who[1] or NO_EMAIL, int(when.timestamp()), 0)
+
+
+def _named(who: pygit2.Signature) -> str:
+    return person(who.raw_name.decode(errors="replace"), who.raw_email.decode(errors="replace"))
 
 
 def _login() -> str:
